@@ -1,0 +1,7 @@
+"""Token masks for a grammar: `Vocabulary`, `Constraint`, `Mask`, and replay."""
+
+from guided.constraint.constraint import Constraint
+from guided.constraint.mask import Mask
+from guided.constraint.vocabulary import InfillTokens, Vocabulary
+
+__all__ = ["Constraint", "InfillTokens", "Mask", "Vocabulary"]
