@@ -1,0 +1,6 @@
+"""Guessing the next tokens without a second model, and deciding how many guesses pay."""
+
+from guided.engine.drafts.costs import CostModel
+from guided.engine.drafts.drafter import Drafter, Drafting, Guess
+
+__all__ = ["CostModel", "Drafter", "Drafting", "Guess"]

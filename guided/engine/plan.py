@@ -1,0 +1,78 @@
+"""What goes into one forward pass."""
+
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from guided.backends.protocol import Backend, Feed
+from guided.engine.drafts import CostModel, Guess
+from guided.engine.job import Job
+from guided.engine.slots import Slot, Slots
+
+# While others stream, a pass takes only this much time's worth of a long prompt.
+_PAUSE_SECONDS = 0.25
+
+
+@dataclass
+class Part:
+    """One job's share of a pass: `count` of the tokens that its slot lacks, then a draft."""
+
+    slot: Slot
+    job: Job
+    count: int
+    draft: list[Guess] = field(default_factory=list)
+
+    @property
+    def end(self) -> int:
+        return self.slot.agreed + self.count
+
+    @property
+    def rows(self) -> int:
+        return max(0, self.end - self.job.wanted)
+
+    def feed(self) -> Feed:
+        start = self.slot.agreed
+        tokens = self.job.tokens[start : self.end]
+        rows = list(range(self.job.wanted - start, self.count))
+        for guess in self.draft:
+            tokens += guess.tokens
+            rows.append(len(tokens) - 1)  # what a guess forces needs no logits
+        return Feed(self.slot.index, start, tokens, rows)
+
+
+def plan_pass(slots: Slots, backend: Backend, costs: CostModel) -> list[Part]:
+    """Whatever the slots lack, as far as it fits: running jobs first, then prompts, oldest first."""
+    ready = [(slot, slot.job) for slot in slots.busy if slot.job and slots.align(slot, slot.job)]
+    ready.sort(key=lambda entry: not _is_answering(entry[1]))
+    tokens_left, rows_left = backend.max_pass_tokens, backend.max_pass_rows
+    if len(ready) > 1 and _is_answering(ready[0][1]):
+        tokens_left = min(tokens_left, costs.tokens_within(_PAUSE_SECONDS))
+    parts = []
+    for slot, job in ready:
+        count = min(min(len(job.tokens), job.wanted + rows_left) - slot.agreed, tokens_left)
+        if count > 0:
+            parts.append(Part(slot, job, count))
+            tokens_left -= count
+            rows_left -= parts[-1].rows
+    return parts
+
+
+def _is_answering(job: Job) -> bool:
+    return job.usage.completion_tokens > job.usage.forced_tokens
+
+
+def add_drafts(parts: list[Part], backend: Backend, costs: CostModel) -> None:
+    """Add the guesses, likeliest first across all jobs, that are expected to save the most time."""
+    least_chance = costs.least_chance()
+    offers = [
+        (guess, part)
+        for part in parts
+        if part.end == len(part.job.tokens)
+        for guess in part.job.guess(least_chance)
+    ]
+    offers.sort(key=lambda offer: -offer[0].chance)  # a job's own guesses stay in order
+    tokens, rows = sum(part.count for part in parts), sum(part.rows for part in parts)
+    sizes = accumulate(len(guess.tokens) for guess, _ in offers)
+    fitting = sum(tokens + size <= backend.max_pass_tokens for size in sizes)
+    del offers[min(fitting, backend.max_pass_rows - rows) :]
+    for guess, part in offers[: costs.best_count(tokens, rows, [guess for guess, _ in offers])]:
+        part.draft.append(guess)
