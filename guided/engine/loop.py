@@ -109,7 +109,7 @@ class Loop:
                 if part.rows:
                     part.job.start_masks(part.draft)
         rows = iter(self._backend.forward(feeds))
-        used_rows = 0
+        choices = given = 0
         for part, feed in zip(parts, feeds, strict=True):
             slot, job = part.slot, part.job
             if job.usage.forward_passes == 0:
@@ -119,7 +119,9 @@ class Loop:
             slot.agreed += part.count
             own_rows = [next(rows) for _ in feed.rows]
             try:
-                used_rows += job.read(own_rows, part.draft) if own_rows else 0
+                used = job.read(own_rows, part.draft) if own_rows else 0
+                choices += used
+                given += (feed.rows[used - 1] + 1 if used else part.count) - used
             except BaseException as error:
                 _fail(job, error)
             if job.ended.done():
@@ -128,8 +130,8 @@ class Loop:
         self._costs.observe(
             tokens=sum(len(feed.tokens) for feed in feeds),
             rows=sum(len(feed.rows) for feed in feeds),
-            required=sum(part.count for part in parts) - sum(bool(feed.rows) for feed in feeds),
-            used_rows=used_rows,
+            given=given,
+            choices=choices,
             seconds=self._clock() - started,
         )
 

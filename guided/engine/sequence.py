@@ -12,7 +12,7 @@ from guided.engine.request import Request
 from guided.engine.steps import Candidate, Origin, Step
 from guided.engine.text import TextReader
 from guided.sampling import Sampler
-from guided.sampling.rows import Logits
+from guided.sampling.rows import Logits, weights
 
 FinishReason = Literal["stop", "length", "closed", "stop_string", "cancelled"]
 
@@ -76,10 +76,9 @@ class Generation(Job):
 
     def _choose(self, row: Logits, mask: Mask, expected: list[int] | None) -> bool:
         """Add the next token and all that it forces. Returns whether they are the ones expected."""
+        preferred = self._overruled(row, mask)
         choice = self._sampler.choose(row, mask, self.request.top_probabilities)
         tokens = self.constraint.commit(choice.token)
-        if self._drafter:
-            self._drafter.learn(tokens)
         if choice.token in self._vocabulary.eos_tokens:
             self._finish("stop")
             return False
@@ -88,14 +87,25 @@ class Generation(Job):
             self.usage.accepted_tokens += len(tokens)
         origin: Origin = "drafted" if was_guessed else "sampled"
         top = tuple(Candidate(token, self._vocabulary.name(token), chance) for token, chance in choice.top)
-        chosen = Step(choice.token, self._vocabulary.token_bytes[choice.token], origin, choice.probability, top)
+        data = self._vocabulary.token_bytes[choice.token]
+        chosen = Step(choice.token, data, origin, choice.probability, top, mask.count, preferred)
         self._extend([chosen, *map(self._forced, tokens[1:])])
         return was_guessed
+
+    def _overruled(self, row: Logits, mask: Mask) -> Candidate | None:
+        """The model's own favourite, if the mask forbids it."""
+        logits = row[: len(self._vocabulary)]
+        token = int(logits.argmax())
+        if mask.allows(token):
+            return None
+        return Candidate(token, self._vocabulary.name(token), 1 / float(weights(logits, logits[token]).sum()))
 
     def _forced(self, token: int) -> Step:
         return Step(token, self._vocabulary.token_bytes[token], "forced")
 
     def _extend(self, steps: list[Step]) -> None:
+        if self._drafter and steps:
+            self._drafter.follow([step.token for step in steps])
         all_fit = len(steps) <= self._room
         text, kept = "", []
         for step in steps[: self._room]:
@@ -133,4 +143,6 @@ class Generation(Job):
     def _finish(self, reason: FinishReason) -> None:
         self.finish_reason = "closed" if reason == "stop" and self.constraint.closed else reason
         self.last_piece = self.last_piece._replace(text=self.last_piece.text + self._reader.held)
+        if self._drafter:
+            self._drafter.finish()
         self.ended.set_result(None)

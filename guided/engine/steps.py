@@ -22,6 +22,10 @@ class Step(NamedTuple):
     origin: Origin
     probability: float = 1.0
     top: tuple[Candidate, ...] = ()
+    allowed: int = 1
+    """How many tokens the mask allowed."""
+    preferred: Candidate | None = None
+    """The model's favourite, with its probability among all tokens, if the mask forbade it."""
 
 
 @dataclass

@@ -1,0 +1,42 @@
+"""How likely each guess is, learnt from the tokens that the model then chose."""
+
+import math
+from collections.abc import Hashable, Mapping
+
+from guided.engine.drafts.priors import PRIOR_WEIGHTS
+
+Rivals = Mapping[int, set[Hashable]]
+"""The tokens that are guessed at one position, each with the signs of all the hints that gave it."""
+
+_LEARNING_RATE = 0.6
+_MOST_SIGNS = 50_000
+# An old sign must still be able to move when the work changes.
+_MOST_EVIDENCE = 30.0
+
+
+class Odds:
+    """An online logistic model: a token's score is the sum of its signs' weights, and "none of them" has 0."""
+
+    def __init__(self) -> None:
+        self.weights: dict[Hashable, float] = dict(PRIOR_WEIGHTS)
+        self._evidence: dict[Hashable, float] = {}
+
+    def chances(self, rivals: Rivals) -> dict[int, float]:
+        weight = self.weights.get
+        odds = {
+            token: math.exp(min(30.0, sum([weight(sign, 0.0) for sign in signs])))
+            for token, signs in rivals.items()
+        }
+        total = 1 + sum(odds.values())
+        return {token: own / total for token, own in odds.items()}
+
+    def learn(self, rivals: Rivals, chances: Mapping[int, float], chosen: int) -> None:
+        """One step of AdaGrad."""
+        if len(self.weights) > _MOST_SIGNS:
+            self.weights, self._evidence = dict(PRIOR_WEIGHTS), {}
+        weights, evidence = self.weights, self._evidence
+        for token, signs in rivals.items():
+            error = (token == chosen) - chances[token]
+            for sign in signs:
+                seen = evidence[sign] = min(_MOST_EVIDENCE, evidence.get(sign, 1.0) + error * error)
+                weights[sign] = weights.get(sign, 0.0) + _LEARNING_RATE * error / math.sqrt(seen)
