@@ -1,0 +1,170 @@
+"""Options that several commands share. Each decorator hands its command one argument for the whole group.
+
+Heavy packages are imported only by the group that needs them, so that light commands start at once.
+"""
+
+import dataclasses
+import math
+from collections.abc import Callable, Collection, Sequence
+from functools import wraps
+from pathlib import Path
+from types import NoneType
+from typing import TYPE_CHECKING, Any, get_args, get_origin
+
+import click
+from click.core import ParameterSource
+
+if TYPE_CHECKING:
+    from guided.grammar import Grammar
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+_SCHEMA_OPTIONS = (
+    click.option("--extra-keys", is_flag=True, help="Allow keys that the schema does not mention."),
+    click.option("--any-order", is_flag=True, help="Take an object's keys in any order."),
+    click.option(
+        "--layout",
+        type=click.Choice(["compact", "spaced", "indented"]),
+        help="Fix the JSON's whitespace, which is otherwise the model's choice.",
+    ),
+)
+
+
+def model_options(command: Command) -> Command:
+    """Gives `model_settings`, the arguments of `guided.load`."""
+    options = (
+        click.option(
+            "-m",
+            "--model",
+            metavar="MODEL",
+            envvar="GUIDED_MODEL",
+            show_envvar=True,
+            help="A GGUF file, or a Hugging Face repo: owner/name or owner/name:Q4_K_M.",
+        ),
+        click.option("--threads", type=int, help="CPU threads; by default one for each usable core."),
+        click.option("--slots", type=int, help="How many requests run at once.  [default: 8]"),
+        click.option("--context", type=int, help="Tokens of KV memory, which the slots share."),
+        click.option("--gpu-layers", type=int, help="Layers to put on the GPU; by default all."),
+    )
+    return _group("model_settings", options, dict)(command)
+
+
+def schema_options(command: Command) -> Command:
+    """Gives `schema_options`, the keywords of `Grammar.json_schema` and `Grammar.from_file`."""
+    return _group("schema_options", _SCHEMA_OPTIONS, dict)(command)
+
+
+def grammar_options(command: Command) -> Command:
+    """Gives `grammar`, a `Grammar` or None."""
+    options = (
+        click.option("--schema", type=FILE, help="A JSON Schema, in JSON or YAML, that the output must fit."),
+        click.option("--regex", metavar="PATTERN", help="A regular expression that the output must match."),
+        click.option("--choice", metavar="TEXT", multiple=True, help="One allowed output; repeat for each."),
+        click.option(
+            "--grammar", "file", type=FILE, help="A grammar file: .gbnf, .lark, .ll.json and so on."
+        ),
+        *_SCHEMA_OPTIONS,
+    )
+    return _group("grammar", options, _grammar)(command)
+
+
+def request_options(*, without: Collection[str] = ()) -> Decorator:
+    """Gives `options`, the keywords of `Request`: one flag for each of its fields that a flag can spell."""
+    from guided.engine import Request
+
+    # The request's own fields come before those of sampling, which it inherits.
+    fields = sorted(dataclasses.fields(Request), key=lambda field: field.name not in Request.__annotations__)
+    options = [
+        option for field in fields if field.name not in without and (option := _option_for(field)) is not None
+    ]
+    options += [
+        click.option("--ban", metavar="TEXT", multiple=True, help="Text that the output must not contain."),
+        click.option("--ban-ignore-case", is_flag=True, help="Ban those texts in upper and lower case."),
+    ]
+    return _group("options", options, _request_keywords)
+
+
+def _group(argument: str, options: Sequence[Decorator], build: Callable[..., object]) -> Decorator:
+    """Add the options to a command. `build` makes its `argument` from those of them that the user gave."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**values: Any) -> Any:
+            source = click.get_current_context().get_parameter_source
+            own = {name: values.pop(name) for name in names}
+            given = {name: value for name, value in own.items() if source(name) != ParameterSource.DEFAULT}
+            return command(**values, **{argument: build(**given)})
+
+        for option in reversed(options):
+            option(run)
+        names = [parameter.name for parameter in vars(run)["__click_params__"][-len(options) :]]
+        return run
+
+    return decorate
+
+
+def _grammar(
+    schema: Path | None = None,
+    regex: str | None = None,
+    choice: Sequence[str] | None = None,
+    file: Path | None = None,
+    **for_schema: Any,
+) -> "Grammar[Any] | None":
+    from guided.grammar import Grammar
+
+    if sum(source is not None for source in (schema, regex, choice, file)) > 1:
+        raise click.UsageError("Give only one of --schema, --regex, --choice and --grammar.")
+    if path := schema or file:
+        return Grammar.from_file(path, **for_schema)
+    if for_schema:
+        raise click.UsageError(f"{flag_for(next(iter(for_schema)))} needs --schema.")
+    if regex is not None:
+        return Grammar.regex(regex)
+    return None if choice is None else Grammar.choice(choice)
+
+
+def flag_for(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _option_for(field: dataclasses.Field[Any]) -> Decorator | None:
+    flag, text = flag_for(field.name), field.metadata.get("help")
+    if text is None:
+        return None
+    if field.name == "logit_bias":
+        return click.option(flag, metavar="TOKEN=AMOUNT", multiple=True, help=text)
+    if field.name == "trace":
+        return click.option(flag, type=FILE, help=text)
+    if get_origin(field.type) is Sequence:
+        is_texts = get_args(field.type) == (str,)
+        return click.option(flag, metavar="TEXT", multiple=True, help=text) if is_texts else None
+    kinds = set(get_args(field.type) or [field.type]) - {NoneType}
+    if kinds == {bool}:
+        flags = f"{flag}/--no-{flag[2:]}" if field.default else flag
+        return click.option(flags, is_flag=True, default=field.default, help=text)
+    if kinds in ({int}, {float}, {str}):
+        return click.option(flag, type=kinds.pop(), default=field.default, show_default=True, help=text)
+    return None
+
+
+def _request_keywords(ban: Sequence[str] = (), ban_ignore_case: bool = False, **given: Any) -> dict[str, Any]:
+    from guided.sampling import BanText
+
+    if ban_ignore_case and not ban:
+        raise click.UsageError("--ban-ignore-case needs --ban.")
+    if "logit_bias" in given:
+        given["logit_bias"] = dict(map(_bias, given["logit_bias"]))  # in a mapping, digits are an id
+    if ban:
+        given["processors"] = [BanText(ban, ignore_case=ban_ignore_case)]
+    return given
+
+
+def _bias(text: str) -> tuple[str, float]:
+    token, _, amount = text.rpartition("=")
+    try:
+        return token, -math.inf if amount == "false" else float(amount)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not TOKEN=AMOUNT.", param_hint="--logit-bias") from None
