@@ -1,0 +1,2 @@
+def compile_gbnf(text: str) -> str:
+    raise NotImplementedError

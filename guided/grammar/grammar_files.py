@@ -1,0 +1,44 @@
+"""Grammar files, told apart by their extension."""
+
+import os
+from typing import TYPE_CHECKING
+
+from guided.errors import InputError
+from guided.files import read_schema, read_text
+from guided.grammar import choice, json_source
+
+if TYPE_CHECKING:
+    from guided.grammar.grammar import Kind
+
+# `.ll.json` comes before `.json`.
+_KINDS: dict[str, "Kind"] = {
+    ".ll.json": "llguidance",
+    ".json": "json_schema",
+    ".yaml": "json_schema",
+    ".yml": "json_schema",
+    ".lark": "lark",
+    ".gbnf": "gbnf",
+    ".regex": "regex",
+    ".choices": "choice",
+}
+
+
+def read_grammar(path: str | os.PathLike[str]) -> tuple["Kind", str]:
+    """The language of a file, and its text as `Grammar.source`."""
+    name = os.fspath(path).lower()
+    kind = next((kind for extension, kind in _KINDS.items() if name.endswith(extension)), None)
+    if kind is None:
+        raise InputError(f"{path}: the extension must name the language, as one of {', '.join(_KINDS)}")
+    if kind == "json_schema":
+        return kind, json_source.schema_text(read_schema(path))
+    text = read_text(path)
+    if kind not in ("regex", "choice"):
+        return kind, text
+    lines = [line for line in text.replace("\r\n", "\n").split("\n") if line.strip()]
+    if not lines:
+        raise InputError(f"{path} is empty")
+    if kind == "choice":
+        return kind, choice.source_of(lines)
+    if len(lines) > 1:
+        raise InputError(f"{path} has {len(lines)} lines, and a regex takes one; write a line break as \\n")
+    return kind, lines[0]
