@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from guided.constraint.mask import Mask
-from guided.constraint.matcher import Matcher
+from guided.constraint.matcher import DeadEndError, Matcher
 from guided.constraint.vocabulary import Vocabulary
-from guided.errors import ConstraintError
 
 if TYPE_CHECKING:
     from guided.grammar import Grammar
@@ -83,7 +82,7 @@ class Cursor:
             if mask.allows(vocabulary.eos) and not self._guard.can_stop:
                 mask = mask.without(vocabulary.masks.ends)
         if mask.count == 0:
-            raise ConstraintError("dead end: no token of the vocabulary can continue the text validly")
+            raise DeadEndError("dead end: no token of the vocabulary can continue the text validly")
         return mask
 
     def commit(self, tokens: list[int]) -> None:

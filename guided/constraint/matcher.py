@@ -29,6 +29,10 @@ _MEBIBYTE = 1 << 20
 _STACK_PER_DEFINITION = 16 * 1024
 
 
+class DeadEndError(ConstraintError):
+    """No valid text begins with the text so far."""
+
+
 def compile_safely(grammar: str, compiler: Callable[[], T]) -> T:
     """Run one of llguidance's compilers on a stack that `grammar` cannot overflow.
 
@@ -153,7 +157,7 @@ class Matcher:
         if self._matcher.is_error():
             error = _tidy(self._matcher.get_error())
             if error == "NoExtensionBias":
-                raise ConstraintError("dead end: the grammar can neither go on nor end here")
+                raise DeadEndError("dead end: the grammar can neither go on nor end here")
             raise ConstraintError(f"the grammar cannot be followed any further: {error}")
         return result
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from numbers import Integral
 from types import MappingProxyType
@@ -62,7 +62,12 @@ class Vocabulary:
         self.adds_bos = adds_bos and bos is not None
         self.infill = infill
         self.chat_template = chat_template
-        self.token_bytes = tuple(b"" if token in textless else piece for token, piece in enumerate(tokens))
+        self.spellings = tuple(tokens)
+        """The text of each token, or its name where it has none."""
+        texts = list(tokens)
+        for token in textless:
+            texts[token] = b""
+        self.token_bytes = tuple(texts)
 
         self._names = {
             token: tokens[token].decode(errors="replace") for token in sorted(textless | self.markers)
@@ -131,7 +136,7 @@ class Vocabulary:
         return self._encoder.encode_prompt(text)
 
     def decode_bytes(self, tokens: Iterable[int]) -> bytes:
-        return b"".join([self.token_bytes[self._checked(token)] for token in tokens])
+        return b"".join([self.token_bytes[self.checked(token)] for token in tokens])
 
     def decode(self, tokens: Iterable[int]) -> str:
         """The text of `tokens`. Special tokens have none, and broken UTF-8 becomes U+FFFD."""
@@ -139,7 +144,7 @@ class Vocabulary:
 
     def name(self, token: int) -> str:
         """The name of a special token, or the text of another, with `\\x` escapes for stray bytes."""
-        piece = self.token_bytes[self._checked(token)]
+        piece = self.token_bytes[self.checked(token)]
         return piece.decode(errors="backslashreplace") or self._names.get(token) or f"<[{token}]>"
 
     def show(self, tokens: Iterable[int]) -> str:
@@ -156,6 +161,16 @@ class Vocabulary:
     def is_ordinary(self, token: int) -> bool:
         return bool(self.token_bytes[token]) and token not in self.markers
 
+    def tokens_at(self, data: bytes, start: int) -> Iterator[int]:
+        """The tokens whose text or name `data` holds at `start`, longest first; ends are left out."""
+        for end in range(min(len(data), start + self.longest_token), start, -1):
+            piece = data[start:end]
+            if piece in self._encoder.ids:
+                yield self._encoder.ids[piece]
+            named = self.special_tokens.get(piece.decode(errors="replace"))
+            if named is not None and named not in self.eos_tokens:
+                yield named
+
     def containing(self, any_of: bytes) -> TokenIds:
         """The ordinary tokens that hold at least one of these bytes, in order."""
         if any_of not in self._containing:
@@ -171,15 +186,14 @@ class Vocabulary:
 
     @cached_property
     def longest_token(self) -> int:
-        """The length in bytes of the longest token."""
-        return max(map(len, self.token_bytes))
+        """The length in bytes of the longest text or name of a token."""
+        return max(map(len, self.spellings))
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for vocabularies whose ids have the same texts, markers and ends."""
-        digest = hashlib.sha256(repr((sorted(self.eos_tokens), sorted(self.markers))).encode())
-        digest.update(np.array(list(map(len, self.token_bytes)), dtype="<u4").tobytes())
-        digest.update(b"".join(self.token_bytes))
+        """Equal for vocabularies whose ids have the same texts and names, whatever file they came from."""
+        digest = hashlib.sha256(np.array(list(map(len, self.spellings)), dtype="<u4").tobytes())
+        digest.update(b"".join(self.spellings))
         return digest.hexdigest()[:32]
 
     @cached_property
@@ -193,7 +207,8 @@ class Vocabulary:
         """llguidance's index of the tokens. It is the slow part, so it waits for the first grammar."""
         return TokenTrie(self.token_bytes, self._names, sorted(self.eos_tokens), self._encoder)
 
-    def _checked(self, token: int) -> int:
+    def checked(self, token: int) -> int:
+        """`token`, if the vocabulary has it."""
         if not 0 <= token < len(self.token_bytes):
             raise VocabularyError(f"token {token} is outside the vocabulary of {len(self)} tokens")
         return token

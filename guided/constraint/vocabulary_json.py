@@ -37,6 +37,8 @@ def read_tokenizer_json(path: str | os.PathLike[str], eos: Ends | None) -> Vocab
         if source.get("truncation") or source.get("padding"):
             text = json.dumps({**source, "truncation": None, "padding": None})
         tokenizer = Tokenizer.from_str(text)
+        if hasattr(tokenizer, "compile"):  # since tokenizers 1.0; transformers still pins an older one
+            tokenizer = tokenizer.compile()
     except Exception as error:  # tokenizers raises nothing narrower
         raise VocabularyError(f"{file} is not a tokenizer.json: {error}") from None
 
