@@ -5,8 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from guided.engine.steps import Step
 from guided.schema.spans import value_spans
+from guided.trace import Step
 
 
 def confidence_by_pointer(steps: Sequence[Step]) -> dict[str, float]:

@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import Future
+from time import perf_counter
 
 from guided.engine.drafts import Guess
-from guided.engine.steps import Usage
+from guided.engine.usage import Usage
 from guided.sampling.rows import Logits
 
 
@@ -21,6 +22,13 @@ class Job(ABC):
         self.usage = Usage(prompt_tokens=len(tokens))
         self.is_cancelled = False
         self.ended: Future[None] = Future()
+        self.turn_ends = 0.0
+        self.is_slow = False
+
+    @property
+    def is_late(self) -> bool:
+        """Whether its turn is over, so that it should do no more than it must."""
+        return perf_counter() > self.turn_ends
 
     def guess(self, least_chance: float) -> list[Guess]:
         """What will probably follow the tokens."""

@@ -11,7 +11,9 @@ from guided.engine.drafts import CostModel
 from guided.engine.job import Job
 from guided.engine.plan import Part, add_drafts, plan_pass
 from guided.engine.slots import Slots
+from guided.engine.turns import Turns
 from guided.errors import GuidedError, ModelError
+from guided.sampling.rows import Logits
 
 
 class Loop:
@@ -22,6 +24,7 @@ class Loop:
         self._clock = clock
         self._slots = Slots(backend)
         self._costs = CostModel()
+        self._turns = Turns()
         self._inbox: SimpleQueue[Job | None] = SimpleQueue()
         self._waiting: deque[Job] = deque()
         self._is_crowded = False
@@ -82,11 +85,11 @@ class Loop:
         while self._waiting and self._slots.idle and not (self._is_crowded and self._slots.busy):
             self._slots.admit(self._waiting.popleft())
         started = self._clock()
-        parts = plan_pass(self._slots, self._backend, self._costs)
+        parts = plan_pass(self._slots, self._backend, self._costs, self._turns)
         if not parts:
             return
         if self._backend.can_rewind:
-            add_drafts(parts, self._backend, self._costs)
+            add_drafts(parts, self._backend, self._costs, self._turns)
         try:
             self._run_pass(parts, started)
         except MemoryFullError:
@@ -118,12 +121,9 @@ class Loop:
             slot.tokens += feed.tokens
             slot.agreed += part.count
             own_rows = [next(rows) for _ in feed.rows]
-            try:
-                used = job.read(own_rows, part.draft) if own_rows else 0
-                choices += used
-                given += (feed.rows[used - 1] + 1 if used else part.count) - used
-            except BaseException as error:
-                _fail(job, error)
+            used = self._read(part, own_rows) if own_rows else 0
+            choices += used
+            given += (feed.rows[used - 1] + 1 if used else part.count) - used
             if job.ended.done():
                 self._slots.release(slot)
                 self._is_crowded = False
@@ -134,6 +134,15 @@ class Loop:
             choices=choices,
             seconds=self._clock() - started,
         )
+
+    def _read(self, part: Part, rows: list[Logits]) -> int:
+        """An error here fails this job alone."""
+        try:
+            with self._turns.turn_of(part.job):
+                return part.job.read(rows, part.draft)
+        except BaseException as error:
+            _fail(part.job, error)
+            return 0
 
     def _make_room(self) -> None:
         """Forget a finished job's tokens; failing that, send the youngest job back to wait for an end."""

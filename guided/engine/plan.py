@@ -7,6 +7,7 @@ from guided.backends.protocol import Backend, Feed
 from guided.engine.drafts import CostModel, Guess
 from guided.engine.job import Job
 from guided.engine.slots import Slot, Slots
+from guided.engine.turns import Turns
 
 # While others stream, a pass takes only this much time's worth of a long prompt.
 _PAUSE_SECONDS = 0.25
@@ -39,9 +40,11 @@ class Part:
         return Feed(self.slot.index, start, tokens, rows)
 
 
-def plan_pass(slots: Slots, backend: Backend, costs: CostModel) -> list[Part]:
+def plan_pass(slots: Slots, backend: Backend, costs: CostModel, turns: Turns) -> list[Part]:
     """Whatever the slots lack, as far as it fits: running jobs first, then prompts, oldest first."""
     ready = [(slot, slot.job) for slot in slots.busy if slot.job and slots.align(slot, slot.job)]
+    due = turns.due([job for _, job in ready])
+    ready = [(slot, job) for slot, job in ready if job in due]
     ready.sort(key=lambda entry: not _is_answering(entry[1]))
     tokens_left, rows_left = backend.max_pass_tokens, backend.max_pass_rows
     if len(ready) > 1 and _is_answering(ready[0][1]):
@@ -60,15 +63,14 @@ def _is_answering(job: Job) -> bool:
     return job.usage.completion_tokens > job.usage.forced_tokens
 
 
-def add_drafts(parts: list[Part], backend: Backend, costs: CostModel) -> None:
+def add_drafts(parts: list[Part], backend: Backend, costs: CostModel, turns: Turns) -> None:
     """Add the guesses, likeliest first across all jobs, that are expected to save the most time."""
     least_chance = costs.least_chance()
-    offers = [
-        (guess, part)
-        for part in parts
-        if part.end == len(part.job.tokens)
-        for guess in part.job.guess(least_chance)
-    ]
+    offers: list[tuple[Guess, Part]] = []
+    for part in parts:
+        if part.end == len(part.job.tokens) and not part.job.is_slow:
+            with turns.turn_of(part.job):
+                offers += [(guess, part) for guess in part.job.guess(least_chance)]
     offers.sort(key=lambda offer: -offer[0].chance)  # a job's own guesses stay in order
     tokens, rows = sum(part.count for part in parts), sum(part.rows for part in parts)
     sizes = accumulate(len(guess.tokens) for guess, _ in offers)

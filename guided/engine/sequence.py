@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future
+from itertools import takewhile
 from queue import SimpleQueue
 from typing import Any, Literal, NamedTuple
 
@@ -9,10 +10,10 @@ from guided.constraint import Constraint, Mask
 from guided.engine.drafts import Drafter, Guess
 from guided.engine.job import Job
 from guided.engine.request import Request
-from guided.engine.steps import Candidate, Origin, Step
 from guided.engine.text import TextReader
 from guided.sampling import Sampler
 from guided.sampling.rows import Logits, weights
+from guided.trace import Candidate, Origin, Step
 
 FinishReason = Literal["stop", "length", "closed", "stop_string", "cancelled"]
 
@@ -51,9 +52,13 @@ class Generation(Job):
         self._masks: Sequence[Future[Mask]] = ()
         self.ended.add_done_callback(lambda _, pieces=self.pieces: pieces.put(None))  # type: ignore[misc]
         self._extend([self._forced(token) for token in constraint.start()])
+        if not self.finish_reason:
+            # llguidance arms its limits at the first mask; without them a draft's commit could run for ever.
+            constraint.compute_mask()
 
     def guess(self, least_chance: float) -> list[Guess]:
-        return self._drafter.guess(self.constraint, least_chance, self._room - 1) if self._drafter else []
+        guesses = self._drafter.guess(self.constraint, least_chance, self._room - 1) if self._drafter else ()
+        return list(takewhile(lambda _: not self.is_late, guesses))
 
     def start_masks(self, draft: Sequence[Guess]) -> None:
         constraints = [self.constraint, *(guess.constraint for guess in draft)]
@@ -65,7 +70,7 @@ class Generation(Job):
         for index, row in enumerate(rows):
             mask = masks[index].result() if masks else self.constraint.compute_mask()
             expected = draft[index].tokens if index < len(draft) else None
-            if not self._choose(row, mask, expected) or self.finish_reason:
+            if not self._choose(row, mask, expected) or self.finish_reason or self.is_late:
                 break
         for unused in masks[index + 1 :]:
             unused.cancel()

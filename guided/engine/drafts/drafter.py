@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -80,13 +81,12 @@ class Drafter:
         self._position = _Position(Place(), b"", self._passage.opening)
         self._walked: list[tuple[Rivals, dict[int, float], _Position]] = []
 
-    def guess(self, constraint: Constraint, least_chance: float, room: int) -> list[Guess]:
+    def guess(self, constraint: Constraint, least_chance: float, room: int) -> Iterator[Guess]:
         """Guesses for at most `room` tokens after those followed so far, where `constraint` stands."""
-        guesses: list[Guess] = []
         position, chance = self._position, 1.0
         self._walked = []
-        try:
-            while len(guesses) < _MOST_GUESSES:
+        with suppress(GuidedError):  # a dead end is an error only if the model goes there
+            for _ in range(_MOST_GUESSES):
                 rivals = self._rivals(position, constraint)
                 chances = self._odds.chances(rivals)
                 self._walked.append((rivals, chances, position))
@@ -98,11 +98,8 @@ class Drafter:
                 room -= len(tokens)
                 if room < 0 or constraint.is_stopped:  # no choice follows, so it needs no pass
                     break
-                guesses.append(Guess(tokens, constraint, chance))
+                yield Guess(tokens, constraint, chance)
                 position = self._after(position, self._vocabulary.decode_bytes(tokens))
-        except GuidedError:  # a dead end is an error only if the model goes there
-            pass
-        return guesses
 
     def follow(self, tokens: list[int]) -> None:
         """Move past a chosen token and those that it forced, and learn from it."""
