@@ -1,5 +1,6 @@
 """llguidance's matcher, made to raise: on its own, one that has failed looks finished."""
 
+import re
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -25,6 +26,7 @@ PARSER_LIMITS = LLParserLimits(
     verbose_errors=False,
 )
 
+_NO_FORCING = re.compile(r'"no_forcing"\s*:\s*true')
 _MEBIBYTE = 1 << 20
 _STACK_PER_DEFINITION = 16 * 1024
 
@@ -57,7 +59,7 @@ class Matcher:
     It never rolls back, since llguidance can then give a stale mask: take a copy instead.
     """
 
-    __slots__ = ("_forced", "_matcher", "_trie", "vocabulary")
+    __slots__ = ("_forced", "_is_forcing", "_matcher", "_trie", "vocabulary")
 
     def __init__(self, vocabulary: Vocabulary, grammar: str) -> None:
         self.vocabulary = vocabulary
@@ -69,12 +71,14 @@ class Matcher:
         if self._matcher.is_error():
             raise GrammarError(_tidy(self._matcher.get_error()))
         self._forced: list[int] | None = None
+        # `compute_ff_bytes` ignores this option, and has no bound on how much text it works out.
+        self._is_forcing = not _NO_FORCING.search(grammar)
         self._consume([])  # notices a grammar that is over before it begins
 
     def copy(self) -> "Matcher":
         twin = object.__new__(Matcher)
         twin.vocabulary, twin._trie, twin._forced = self.vocabulary, self._trie, self._forced
-        twin._matcher = self._matcher.deep_copy()
+        twin._matcher, twin._is_forcing = self._matcher.deep_copy(), self._is_forcing
         return twin
 
     @property
@@ -87,6 +91,8 @@ class Matcher:
 
     def forced_bytes(self) -> bytes:
         """The text that must come next, up to any special token."""
+        if not self._is_forcing:
+            return b""
         return self._checked(self._matcher.compute_ff_bytes()).partition(SPECIAL_PREFIX)[0]
 
     def forced_tokens(self) -> list[int]:

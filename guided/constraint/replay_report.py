@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from guided.constraint.mask import Mask
+from guided.constraint.printable import printable
 from guided.constraint.vocabulary import Vocabulary
 from guided.errors import GuidedError, InvalidResultError
 
@@ -119,9 +120,9 @@ class Replay:
         return self.data[: self.failure and self.failure.offset].decode(errors="ignore")
 
     def _excerpt(self) -> list[str]:
-        before = _printable(self._before.rpartition("\n")[2][-_SHOWN_CHARACTERS:])
+        before = printable(self._before.rpartition("\n")[2][-_SHOWN_CHARACTERS:])
         after = self.data[len(self._before.encode()) :].decode(errors="replace").partition("\n")[0]
-        return [f"  {before}{_printable(after[: _SHOWN_CHARACTERS // 2])}", f"  {' ' * len(before)}^"]
+        return [f"  {before}{printable(after[: _SHOWN_CHARACTERS // 2])}", f"  {' ' * len(before)}^"]
 
     def _allowed_text(self) -> str:
         allowed = self.allowed
@@ -158,7 +159,3 @@ class Replay:
             except GuidedError:
                 continue
         return "escapes, whitespace or the form of a number or value"
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
