@@ -1,0 +1,17 @@
+"""The stated limits. Past one comes a quick refusal; docs/limits.md says what each one guards."""
+
+MAX_SCHEMA_BYTES = 4_000_000
+MAX_SCHEMA_DEPTH = 200  # nested objects and arrays
+MAX_REF_CHAIN = 200  # `$ref`s in a row that apply to one value
+MAX_DOCUMENT_DEPTH = 200  # nested objects and arrays
+
+MAX_PATTERN_LENGTH = 50_000
+MAX_PATTERN_NESTING = 50  # groups
+MAX_PATTERN_UNROLLED = 200_000  # characters, with each `{n}` written out
+MAX_PATTERN_SECONDS = 2.0  # of processor time, to match one string
+
+MAX_GRAMMAR_BYTES = 4_000_000  # regex, Lark, GBNF, .ll.json
+MAX_GRAMMAR_RULES = 20_000
+MAX_GRAMMAR_NESTING = 100  # brackets
+MAX_CHOICES = 200_000
+MAX_CHOICE_BYTES = 16_000_000
