@@ -1,0 +1,62 @@
+"""Running the app on uvicorn until a signal comes."""
+
+import signal
+import socket
+import sys
+from collections.abc import Callable
+
+import uvicorn
+
+from guided.engine import Model
+from guided.errors import InputError
+from guided.server.app import create_app
+from guided.server.settings import Settings
+
+# The decode loop gives up the GIL many times a token. While another thread compiles a grammar, it waits
+# this long to get it back each time; Python's default is ten times as much.
+_SWITCH_SECONDS = 0.0005
+# Longer than clients keep an idle connection, so that none sends on one that we are closing.
+_KEEP_ALIVE_SECONDS = 75
+
+
+def bind(host: str, port: int) -> socket.socket:
+    """Claim the address, which is worth doing before a model loads. Connections wait for `serve`."""
+    try:
+        family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.socket(family, kind, protocol)
+        try:
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            listener.bind(address)
+        except OSError:
+            listener.close()
+            raise
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot listen on {host} port {port}: {error}") from error
+    return listener
+
+
+def serve(model: Model, listener: socket.socket, settings: Settings, on_ready: Callable[[str], None]) -> None:
+    """Serve until SIGTERM or Ctrl-C, then finish the requests in hand. `on_ready` gets the base URL."""
+    host, port = listener.getsockname()[:2]
+    url = f"http://[{host}]:{port}/v1" if ":" in host else f"http://{host}:{port}/v1"
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            if self.started:
+                on_ready(url)
+
+    config = uvicorn.Config(
+        create_app(model, settings),
+        lifespan="on",
+        ws="none",
+        log_level="warning",
+        server_header=False,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=int(settings.timeout) + 2,  # by then every request has timed out
+    )
+    server = Server(config)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    # uvicorn raises the signal again after draining, which would skip freeing the model.
+    signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
+    server.run([listener])
