@@ -121,7 +121,7 @@ def test_masks_are_computed_during_the_pass(monkeypatch):
 
 def test_slow_requests_do_not_hold_up_a_quick_one():
     class Slow(LogitProcessor):
-        def process(self, logits, tokens):
+        def process(self, tokens, logits):
             time.sleep(0.15)
 
     with Model(ScriptedBackend()) as model:

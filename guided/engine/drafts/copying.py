@@ -1,7 +1,7 @@
 """Guesses at values that are copied from the prompt: where they begin, how they go on, where they end."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator, Sequence
 
 from guided.engine.drafts.hint import Hint
 from guided.engine.drafts.layout import endings, gaps
@@ -33,11 +33,11 @@ def start_hints(passage: Passage, place: Place, previous: Span) -> Iterator[Hint
         for rule, at in passage.starts(place.container.key, previous).items():
             text = ahead(passage.text, at)
             if place.phase == "string":
-                yield Hint(text, ("begin", ("begin", rule), ("begin", rule, is_item, _shape(text))))
+                yield Hint(text, (f"begin {rule}", f"begin {rule} item {is_item}", f"begin {_shape(text)}"))
             elif number := _DIGITS.match(passage.text, at):
-                yield Hint(gap + number.group(), ("digit", ("digit", rule)), shared=len(gap))
+                yield Hint(gap + number.group(), ("digit", f"digit {rule}"), shared=len(gap))
             elif not text[:1].isalnum():
-                yield Hint(gap + b'"' + text, ("sign", ("sign", rule)), shared=len(gap) + 1)
+                yield Hint(gap + b'"' + text, ("sign", f"sign {rule}"), shared=len(gap) + 1)
 
 
 def value_hints(passage: Passage, place: Place, previous: Span) -> Iterator[Hint]:
@@ -46,19 +46,19 @@ def value_hints(passage: Passage, place: Place, previous: Span) -> Iterator[Hint
     quote = b'"' if place.phase == "string" else b""
     found = passage.locate(place.typed, place.container.key, previous)
     if found is None:
-        yield from _ending_hints(place, quote, (("lost", quote), ("lost", place.typed[-1:])))
+        yield from _ending_hints(place, quote, (f"lost {place.phase}", f"lost after {place.typed[-1:]!r}"))
         return
     rule, (start, end) = found
     text = passage.text
     following = ahead(text, end)
     boundary = match.lastgroup if (match := _BOUNDARY.match(text, end)) else None
     is_exact = not rule.startswith("last")
-    signs: list[Hashable] = [
-        ("boundary", boundary),
-        ("rule", rule),
-        ("before", following),
-        ("in", place.container.closer, quote, boundary),
-        ("length", min(end - start, 32).bit_length(), is_exact),
+    signs = [
+        f"at {boundary}",
+        f"by {rule}",
+        f"before {following!r}",
+        f"at {boundary} {place.phase} {place.container.closer.decode()}",
+        f"length {min(end - start, 32).bit_length()} exact {is_exact}",
     ]
     if (
         is_exact
@@ -69,24 +69,28 @@ def value_hints(passage: Passage, place: Place, previous: Span) -> Iterator[Hint
 
     more = following if quote else (digits[1] if (digits := _GROUPED_DIGITS.match(text, end)) else b"")
     if more:
-        yield Hint(more, ("more", *(("more", sign) for sign in signs)))
+        yield Hint(more, ("more", *[f"more {sign}" for sign in signs]))
     if boundary != "word" or not more:
-        yield from _ending_hints(place, quote, tuple(signs))
+        yield from _ending_hints(place, quote, signs)
     if quote and following[:1] in b".!?)%" and not text[end + 1 : end + 2].isalnum():
-        signs = [("marked", following[:1]), ("marked", text[end : end + 3]), ("marked", end - start > 32)]
-        yield from _ending_hints(place, following[:1] + quote, tuple(signs))
+        signs = [
+            f"with {following[:1]!r}",
+            f"with {text[end : end + 3]!r}",
+            f"with mark long {end - start > 32}",
+        ]
+        yield from _ending_hints(place, following[:1] + quote, signs)
 
 
 def ahead(text: bytes | bytearray, at: int) -> bytes:
     return bytes(match.group()) if (match := AHEAD.match(text, at)) else b""
 
 
-def _ending_hints(place: Place, last_bytes: bytes, signs: tuple[Hashable, ...]) -> Iterator[Hint]:
+def _ending_hints(place: Place, last_bytes: bytes, signs: Sequence[str]) -> Iterator[Hint]:
     assert place.container is not None
-    common = ("end", *(("end", sign) for sign in signs))
+    common = ("end", *[f"end {sign}" for sign in signs])
     for name, ending in endings(place):
-        own = ("end", name, place.container.closer)
-        yield Hint(last_bytes + ending, (*common, own, (own, signs[0])), is_whole=True)
+        own = f"end {name} {place.container.closer.decode()}"
+        yield Hint(last_bytes + ending, (*common, own, f"{own} {signs[0]}"), is_whole=True)
 
 
 def _shape(text: bytes) -> str:

@@ -1,7 +1,7 @@
 """Walks ahead of a sequence, taking the likeliest guess that its constraint allows at each position."""
 
 from collections import OrderedDict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from threading import Lock
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from guided.constraint import Constraint, Vocabulary
 from guided.engine.drafts.copying import start_hints, value_hints
 from guided.engine.drafts.echo import LONGEST_MATCH, echo_hints
 from guided.engine.drafts.hint import Hint
-from guided.engine.drafts.keys import Keys, escaped
+from guided.engine.drafts.keys import Keys
 from guided.engine.drafts.layout import gap_hints, openings
 from guided.engine.drafts.odds import Odds, Rivals
 from guided.engine.drafts.passage import Passage, Span
@@ -75,8 +75,8 @@ class Drafter:
     ) -> None:
         self._vocabulary, self._odds, self._memory = vocabulary, odds, memory
         self._is_greedy = is_greedy
-        self._prompt = b"".join([vocabulary.token_bytes[token] or b"\n" for token in prompt])
-        self._passage = Passage(escaped(self._prompt.decode(errors="replace")), 0)
+        self._prompt = b"".join([vocabulary.token_bytes[token] or b"\0" for token in prompt])
+        self._passage = Passage(self._prompt.split(b"\0"))
         self._output = bytearray()
         self._position = _Position(Place(), b"", self._passage.opening)
         self._walked: list[tuple[Rivals, dict[int, float], _Position]] = []
@@ -130,7 +130,7 @@ class Drafter:
         return _Position(place, (tail + data)[-LONGEST_MATCH:], previous)
 
     def _rivals(self, position: _Position, constraint: Constraint) -> Rivals:
-        rivals: dict[int, set[Hashable]] = {}
+        rivals: dict[int, set[str]] = {}
         phase = position.place.phase
         for text, signs, is_whole, shared in self._hints(position, constraint):
             if not text or (is_whole and constraint.accepts_bytes(text) < len(text)):
@@ -141,7 +141,7 @@ class Drafter:
             if token in rivals:
                 rivals[token].update(signs)
             elif constraint.allows(token):
-                rivals[token] = {(phase, self._is_greedy), *signs}
+                rivals[token] = {f"in {phase}", f"greedy {self._is_greedy}", *signs}
         return rivals
 
     def _hints(self, position: _Position, constraint: Constraint) -> Iterator[Hint]:
@@ -152,7 +152,7 @@ class Drafter:
             yield from echo_hints("prompt", self._prompt, tail, place.phase)
             if self._memory.may_hold_json and not tail:
                 for opening in openings(None):
-                    yield Hint(opening, ("open", ("open", opening[:2])), is_whole=True)
+                    yield Hint(opening, ("open", f"open {opening[:2]!r}"), is_whole=True)
         elif place.phase == "key":
             fitting = (hint for hint in self._memory.keys.hints(place) if _fits(hint, constraint))
             if first := next(fitting, None):

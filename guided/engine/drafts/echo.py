@@ -22,4 +22,4 @@ def echo_hints(name: str, text: bytes | bytearray, tail: bytes, phase: str) -> I
     if matched and tail:
         following = ahead(text, end)
         following += ahead(text, end + len(following))
-        yield Hint(following, ((name, matched), (name, matched, phase), (name, following[:1].isalnum())))
+        yield Hint(following, (name, f"{name} {matched}", f"{name} {matched} {phase}"))

@@ -1,6 +1,5 @@
 """What a source of guesses offers."""
 
-from collections.abc import Hashable
 from typing import NamedTuple
 
 
@@ -8,7 +7,7 @@ class Hint(NamedTuple):
     """Bytes that may come next; the guess is their first token. `signs` are what speaks for or against it."""
 
     text: bytes
-    signs: tuple[Hashable, ...]
+    signs: tuple[str, ...]
     is_whole: bool = False
     """Whether it counts only if the grammar takes all of the text."""
     shared: int = 0

@@ -33,7 +33,7 @@ class Keys:
         for name in self._later.get(place.container.key, [])[:_MOST_TRIED]:
             if name.startswith(place.typed):
                 text = name[len(place.typed) :] + b'"' + place.colon
-                yield Hint(text, ("key", ("key", bool(place.typed))), is_whole=True)
+                yield Hint(text, ("next key", f"next key begun {bool(place.typed)}"), is_whole=True)
 
 
 def escaped(text: str) -> bytes:

@@ -30,23 +30,26 @@ def gap_hints(place: Place) -> Iterator[Hint]:
     """What may follow a bracket, a key or a value."""
     container = place.container
     assert container is not None
-    is_nested = container.parent is not None
+    kind, progress = container.closer.decode(), _progress(place.typed)
+    style = "indented" if b"\n" in container.lead + place.typed else "inline"
     for name, gap in gaps(place):
-        signs = (
-            name,
-            (name, container.closer, is_nested, b"," in place.typed, bool(place.typed.strip(b":,"))),
-        )
-        if container.closer == b"}" and place.phase != "colon":
+        signs = (name, f"{name} {kind} {progress}", f"{name} {kind} nested {container.parent is not None}")
+        if kind == "}" and place.phase != "colon":
             yield Hint(gap + b'"', signs, is_whole=True)
         else:
             for start in (*_VALUE_STARTS, *openings(container)):
-                if gap or start != b"1":
-                    yield Hint(gap + start, (*signs, ("start", start[:1], start[1:2])), is_whole=True)
+                if len(gap) > 1:
+                    yield Hint(gap + start, signs, is_whole=True)
+                elif gap or start != b"1":
+                    yield Hint(gap + start, (*signs, f"start {start[:2]!r} {style}"), is_whole=True)
     if place.phase == "after":
         for name, ending in _closings(container, place):
             if ending.startswith(place.typed):
-                signs = (name, (name, container.closer, bool(place.typed)))
-                yield Hint(ending[len(place.typed) :], signs, is_whole=True)
+                yield Hint(ending[len(place.typed) :], (name, f"{name} {kind} {progress}"), is_whole=True)
+
+
+def _progress(gap: bytes) -> str:
+    return "spaced" if gap[-1:].isspace() else "marked" if gap else "fresh"
 
 
 def openings(container: Container | None) -> Iterator[bytes]:

@@ -1,14 +1,16 @@
 """How likely each guess is, learnt from the tokens that the model then chose."""
 
+import json
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
+from importlib.resources import files
 
-from guided.engine.drafts.priors import PRIOR_WEIGHTS
-
-Rivals = Mapping[int, set[Hashable]]
+Rivals = Mapping[int, set[str]]
 """The tokens that are guessed at one position, each with the signs of all the hints that gave it."""
 
-_LEARNING_RATE = 0.6
+# The weights that a model starts from; benchmarks/draft_priors.py fits them.
+_PRIORS: dict[str, float] = json.loads((files(__package__) / "priors.json").read_bytes())
+_LEARNING_RATE = 0.5
 _MOST_SIGNS = 50_000
 # An old sign must still be able to move when the work changes.
 _MOST_EVIDENCE = 30.0
@@ -18,8 +20,8 @@ class Odds:
     """An online logistic model: a token's score is the sum of its signs' weights, and "none of them" has 0."""
 
     def __init__(self) -> None:
-        self.weights: dict[Hashable, float] = dict(PRIOR_WEIGHTS)
-        self._evidence: dict[Hashable, float] = {}
+        self.weights: dict[str, float] = dict(_PRIORS)
+        self._evidence: dict[str, float] = {}
 
     def chances(self, rivals: Rivals) -> dict[int, float]:
         weight = self.weights.get
@@ -33,7 +35,7 @@ class Odds:
     def learn(self, rivals: Rivals, chances: Mapping[int, float], chosen: int) -> None:
         """One step of AdaGrad."""
         if len(self.weights) > _MOST_SIGNS:
-            self.weights, self._evidence = dict(PRIOR_WEIGHTS), {}
+            self.weights, self._evidence = dict(_PRIORS), {}
         weights, evidence = self.weights, self._evidence
         for token, signs in rivals.items():
             error = (token == chosen) - chances[token]

@@ -1,7 +1,10 @@
 """Finding values in the prompt. It works on bytes, since `"Oslo` and ` Oslo` are different tokens."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from guided.engine.drafts.keys import escaped
 
 _KEY_WORD = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[\x80-\xff]+")
 # Newlines, tabs and quotes are escaped in a passage.
@@ -10,6 +13,7 @@ _LINK = re.compile(rb"(?:(?:is|are|was|were|of|and|the|a|an) )*")
 _NUMBER = re.compile(rb"(?<![\w.-])-?\d|(?<=\\n)\d")
 _LEAD_IN = re.compile(rb"(?:\\n|[^\w\s]\s*|\b\w+ )\Z")
 _MOST_MISSES = 16
+_LONGEST_ROLE = 20
 
 
 class Span(NamedTuple):
@@ -20,10 +24,14 @@ class Span(NamedTuple):
 class Passage:
     """A prompt's text, spelled as the output would spell it."""
 
-    def __init__(self, text: bytes, start: int) -> None:
-        self.text = text
+    def __init__(self, messages: Sequence[bytes]) -> None:
+        """`messages` are the texts between special tokens."""
+        parts = [escaped(message.decode(errors="replace") + "\n") for message in messages]
+        last = max((at for at, part in enumerate(parts) if len(part) > _LONGEST_ROLE), default=0)
+        start = sum(map(len, parts[:last]))
+        self.text = text = b"".join(parts)
         self.opening = Span(start, start)
-        """Where to look first, before any value has been found."""
+        """Where to look first, before any value has been found: the last message."""
         self._folded = text.lower()
         self._wording = self._folded.replace(b"_", b" ")
         self._starts: dict[tuple[bytes, Span], dict[str, int]] = {}

@@ -1,0 +1,45 @@
+import random
+
+import numpy as np
+import pytest
+
+from guided.engine.drafts import CostModel, Guess
+
+CURVES = {
+    "flat": lambda tokens: 0.020 + 0.0001 * tokens,
+    "steep": lambda tokens: 0.0001 + 0.020 * tokens,
+    "in blocks": lambda tokens: 0.006 + 0.002 * tokens + 0.004 * (tokens % 4),
+}
+
+
+def trained(curve, outliers=0.0):
+    costs, chooser = CostModel(), random.Random(0)
+    costs.observe(tokens=100, rows=1, given=99, choices=1, seconds=30.0)  # a GPU's first pass
+    for _ in range(300):
+        size = chooser.randint(1, 16)
+        seconds = CURVES[curve](size) * (10 if chooser.random() < outliers else chooser.uniform(0.97, 1.03))
+        costs.observe(tokens=size, rows=size, given=0, choices=max(1, size * 9 // 10), seconds=seconds)
+    return costs
+
+
+def guesses(chance, count=15):
+    return [Guess([0], None, chance ** (index + 1)) for index in range(count)]
+
+
+@pytest.mark.parametrize("outliers", [0.0, 0.1])
+@pytest.mark.parametrize("curve", CURVES)
+def test_it_learns_the_curve(curve, outliers):
+    sizes = np.arange(1.0, 17)
+    assert trained(curve, outliers).seconds(sizes, sizes) == pytest.approx(CURVES[curve](sizes), rel=0.15)
+
+
+def test_a_flat_curve_takes_long_drafts_and_a_steep_one_none():
+    assert trained("flat").best_count(1, 1, guesses(0.8)) >= 8
+    assert trained("steep").best_count(1, 1, guesses(0.8)) == 0
+
+
+def test_drafts_fill_whole_blocks():
+    costs = trained("in blocks")
+    sizes = {1 + costs.best_count(1, 1, guesses(chance)) for chance in (0.85, 0.9, 0.95, 0.99)}
+    assert sizes <= {4, 8, 12, 16}
+    assert len(sizes) > 1
