@@ -15,3 +15,5 @@ MAX_GRAMMAR_RULES = 20_000
 MAX_GRAMMAR_NESTING = 100  # brackets
 MAX_CHOICES = 200_000
 MAX_CHOICE_BYTES = 16_000_000
+
+MAX_TRACE_VOCABULARY = 2_000_000  # tokens; a replay without the tokenizer sets aside room for each

@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
-from guided.constraint.cursor import Cursor, FreeCursor
+from guided.constraint.cursor import Cursor, FreeCursor, Position
 from guided.constraint.mask import Mask
 from guided.constraint.temperature import Thermometer
 from guided.constraint.threads import Task, in_background
@@ -36,7 +36,7 @@ class Constraint:
         self.vocabulary = vocabulary
         self.grammar: Grammar[Any] | None = None if grammar is None else Grammar.of(grammar)
         self.fast_forward = fast_forward
-        self._cursor: Cursor | FreeCursor
+        self._cursor: Position
         self._budget: Budget | _FreeBudget | None = None
         self._thermometer = None
         if self.grammar is None:
@@ -56,6 +56,13 @@ class Constraint:
         self._pending: Task[Mask] | None = None
         # llguidance refuses a matcher that two threads use at once.
         self._lock = threading.Lock()
+
+    @staticmethod
+    def over(vocabulary: Vocabulary, cursor: Position) -> "Constraint":
+        """A constraint that follows a cursor of the caller's own, such as several grammars in a row."""
+        constraint = Constraint(vocabulary, None)
+        constraint._cursor = cursor
+        return constraint
 
     def copy(self) -> "Constraint":
         """An independent constraint at the same position."""

@@ -1,6 +1,6 @@
 """A position in a grammar, with the grammar's guards applied."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from guided.constraint.mask import Mask
 from guided.constraint.matcher import DeadEndError, Matcher
@@ -8,6 +8,22 @@ from guided.constraint.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from guided.grammar import Grammar
+
+
+class Position(Protocol):
+    """What a `Constraint` asks of its cursor. `Cursor` says what each means."""
+
+    @property
+    def can_stop(self) -> bool: ...
+    @property
+    def is_stopped(self) -> bool: ...
+    def copy(self) -> "Position": ...
+    def forced_bytes(self) -> bytes: ...
+    def forced_tokens(self) -> list[int]: ...
+    def accepts_bytes(self, data: bytes) -> int: ...
+    def allows(self, token: int) -> bool: ...
+    def compute_mask(self) -> Mask: ...
+    def commit(self, tokens: list[int]) -> None: ...
 
 
 class Cursor:

@@ -10,7 +10,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from guided.constraint.vocabulary import Ends, InfillTokens, Vocabulary
-from guided.constraint.vocabulary_names import END_OF_TURN_NAMES, INFILL_NAMES, is_marker, is_placeholder
+from guided.constraint.vocabulary_names import END_NAMES, INFILL_NAMES, is_marker, is_placeholder
 from guided.errors import VocabularyError
 from guided.files import read_data, read_text
 
@@ -48,12 +48,12 @@ def read_tokenizer_json(path: str | os.PathLike[str], eos: Ends | None) -> Vocab
     settings = [setting for setting in settings if isinstance(setting, dict)]
     if eos is None:
         eos = list(_named_tokens(settings, "eos_token", ids, len(pieces)))
+        eos += [ids[name] for name in END_NAMES if name in ids and ids[name] in special]
         if not eos:
             raise VocabularyError(
-                f"{file} does not say which token ends a text: pass eos=, or keep its "
+                f"{file} does not say which token ends a text: pass eos= (--eos), or keep its "
                 "tokenizer_config.json or generation_config.json beside it"
             )
-        eos += [ids[name] for name in END_OF_TURN_NAMES if name in ids]
 
     leading = tokenizer.encode("a").ids[0]
     adds_bos = leading in special and leading not in tokenizer.encode("a", add_special_tokens=False).ids

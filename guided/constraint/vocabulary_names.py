@@ -2,14 +2,17 @@
 
 import re
 
-# Chat models end a turn with one of these even where their settings name another end.
-END_OF_TURN_NAMES = (
-    "<|endoftext|>",
-    "<|end_of_text|>",
+# Chat models end a turn with one of these even where their settings name another end. Where they name
+# none, the first that the vocabulary has is its main end.
+END_NAMES = (
     "<|im_end|>",
     "<|eot_id|>",
     "<|eom_id|>",
     "<end_of_turn>",
+    "<|endoftext|>",
+    "<|end_of_text|>",
+    "<eos>",
+    "</s>",
 )
 
 # Prefix, suffix and middle.

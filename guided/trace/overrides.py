@@ -8,7 +8,6 @@ from typing import NamedTuple
 from guided.schema.spans import Span, value_spans
 from guided.trace.steps import Step
 
-
 _LAYOUT_ROOM = 64  # bytes of whitespace to look past
 
 

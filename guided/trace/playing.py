@@ -26,16 +26,10 @@ def replay_trace(trace: "Trace", grammar: Any, vocabulary: Vocabulary | None) ->
     return outcome
 
 
-def schema_options(trace: "Trace") -> dict[str, Any]:
-    """The options that the run's schema had. An edited schema inherits them."""
-    options: dict[str, Any] = (trace.grammar or {}).get("options", {})
-    return options
-
-
 def _grammar(trace: "Trace", edited: Any) -> Grammar[Any] | None:
     if edited is None:
         return None if trace.grammar is None else Grammar.from_dict(trace.grammar)
-    return edited if isinstance(edited, Grammar) else Grammar.json_schema(edited, **schema_options(trace))
+    return edited if isinstance(edited, Grammar) else Grammar.json_schema(edited, **trace.schema_options)
 
 
 def _was_cut_off(trace: "Trace") -> bool:

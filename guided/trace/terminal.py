@@ -56,7 +56,14 @@ def _token_row(index: int, cell: Cell) -> tuple[str, ...]:
     others = [f"{quoted(text)} {percent(chance)}" for token, text, chance in step.top if token != step.token]
     if step.preferred:
         others.insert(0, f"forbidden: {quoted(step.preferred.text)} {percent(step.preferred.probability)}")
-    return str(index), cell.label, step.origin, percent(step.probability), str(step.allowed), ", ".join(others)
+    return (
+        str(index),
+        cell.label,
+        step.origin,
+        percent(step.probability),
+        str(step.allowed),
+        ", ".join(others),
+    )
 
 
 def _overrides(trace: "Trace") -> list[str]:

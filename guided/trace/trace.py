@@ -70,6 +70,11 @@ class Trace:
         return b"".join(step.data for step in self.steps).decode(errors="replace")
 
     @property
+    def schema_options(self) -> dict[str, Any]:
+        """The options that the run's schema had. An edited schema inherits them."""
+        return (self.grammar or {}).get("options") or {}
+
+    @property
     def governed(self) -> range:
         """The indexes of the steps that the grammar governs."""
         return range(*self.grammar_steps or (0, len(self.steps)))
