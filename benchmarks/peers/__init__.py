@@ -1,0 +1,1 @@
+"""guided beside the other engines that run a GGUF file under a JSON schema."""
