@@ -6,10 +6,11 @@ On a vocabulary of about 150,000 tokens a mask takes about 1 ms.
 """
 
 import sys
+from dataclasses import replace
 from statistics import median
 from time import perf_counter
 
-from guided import Constraint, Grammar, Model, Request, Vocabulary
+from guided import Grammar, Model, Request, Vocabulary
 from guided.backends.scripted import ScriptedBackend, noise
 
 # Nearly every token is allowed, yet llguidance's shortcut for plain strings does not apply.
@@ -19,32 +20,24 @@ REQUEST = Request(
 )
 
 
-def mask_seconds(vocabulary, tokens):
-    constraint, total = Constraint(vocabulary, SLOW_GRAMMAR, fast_forward=False), 0.0
-    for token in tokens:
-        started = perf_counter()
-        constraint.compute_mask()
-        total += perf_counter() - started
-        constraint.commit(token)
-    return total
-
-
 def report_overlap(backend, repeats=7):
-    """Times the same run with masks beside the pass, and after it."""
-    times = {True: [], False: []}
+    """Times a run with no grammar, with each mask after its pass, and with each mask beside its pass."""
+    runs = {
+        "no grammar": (replace(REQUEST, grammar=None), False),
+        "mask after the pass": (REQUEST, False),
+        "mask beside the pass": (REQUEST, True),
+    }
+    times = {name: [] for name in runs}
     with Model(backend) as model:
-        tokens = [step.token for step in model.generate(REQUEST).steps]
         for _ in range(repeats):
-            for overlaps, measured in times.items():
-                backend.has_idle_core = overlaps
+            for name, (request, backend.has_idle_core) in runs.items():
                 started = perf_counter()
-                model.generate(REQUEST)
-                measured.append(perf_counter() - started)
-    masks = median(mask_seconds(backend.vocabulary, tokens) for _ in range(repeats))
-    beside, after = median(times[True]), median(times[False])
-    for name, seconds in (("mask alone", masks), ("mask after the pass", after), ("mask beside it", beside)):
-        print(f"{name}: {1e3 * seconds / len(tokens):.2f} ms a token")
-    print(f"hidden: {(after - beside) / masks:.0%} of the masks' time")
+                passes = model.generate(request).usage.forward_passes
+                times[name].append((perf_counter() - started) / passes)
+    free, after, beside = medians = [median(measured) for measured in times.values()]
+    for name, seconds in zip(runs, medians, strict=True):
+        print(f"{name}: {1e3 * seconds:.2f} ms a token")
+    print(f"hidden: {(after - beside) / (after - free):.0%} of {1e3 * (after - free):.2f} ms")
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ class LlamaBackend:
             )
             self.has_idle_core = self.on_gpu or threads < cores
             self._window = llama_cpp.llama_model_n_swa(model)
-            self._row = ctypes.c_float * len(self.vocabulary)
+            self._row: Any = ctypes.c_float * len(self.vocabulary)
             self._handles = handles.pop_all()
 
     def forward(self, feeds: Sequence[Feed]) -> list[Logits]:

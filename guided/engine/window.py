@@ -10,7 +10,8 @@ _BACKLOG = 16
 
 
 class _Running(Protocol):
-    ended: Future[None]
+    @property
+    def ended(self) -> Future[None]: ...
 
 
 R = TypeVar("R", bound=_Running)

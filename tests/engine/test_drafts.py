@@ -12,13 +12,13 @@ from guided.engine.drafts.place import Place
 
 LETTER = (
     "Please file this. Ingrid Halvorsen wrote from Oslo on 2024-11-05 about order 88213. "
-    'She says: the lamp arrived with a "cracked" base and she would like a new one sent before the holidays.'
+    'She says: the lamp arrived with a "cracked" base and she would like a new one sent soon.'
 )
 RECORD = {
     "customer": {"name": "Ingrid Halvorsen", "city": "Oslo"},
     "date": "2024-11-05",
     "order": 88213,
-    "complaint": 'the lamp arrived with a "cracked" base and she would like a new one sent before the holidays',
+    "complaint": 'the lamp arrived with a "cracked" base and she would like a new one sent soon',
 }
 TEXT = {"type": "string"}
 SCHEMA = {

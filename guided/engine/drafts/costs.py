@@ -25,7 +25,7 @@ _FORGETTING = 0.98
 
 
 class CostModel:
-    """A robust fit of seconds to tokens and rows, and from it how many guesses are worth a place in a pass."""
+    """A robust fit of seconds to tokens and rows, and from it how many guesses a pass should take."""
 
     def __init__(self) -> None:
         self._passes = np.zeros((_WINDOW, 3))  # tokens, rows, seconds
@@ -105,7 +105,7 @@ def _features(tokens: Floats, rows: Floats) -> Floats:
     usual = _usual(tokens, rows)
     features = np.empty((len(tokens), len(_STIFFNESS)))
     features[:, 0] = 1
-    for column, term in enumerate((_USUAL_START, tokens, _USUAL_ROW * rows, tokens % _BLOCK), start=1):
-        features[:, column] = term / usual
+    features[:, 1] = _USUAL_START / usual
+    features[:, 2:5] = (np.array([tokens, _USUAL_ROW * rows, tokens % _BLOCK]) / usual).T
     features[:, 5:] = tokens[:, None] == np.arange(1, _UNEVEN_SIZES + 1)
     return features

@@ -17,7 +17,7 @@ _MOST_EVIDENCE = 30.0
 
 
 class Odds:
-    """An online logistic model: a token's score is the sum of its signs' weights, and "none of them" has 0."""
+    """An online logistic model: a token scores the sum of its signs' weights, and "none of them" 0."""
 
     def __init__(self) -> None:
         self.weights: dict[str, float] = dict(_PRIORS)
