@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from guided.errors import ModelError, RequestError
 from guided.models.messages import ROLES, Arguments, Message, fold_system_messages, normalize_messages
@@ -14,6 +15,15 @@ if TYPE_CHECKING:
     from guided.constraint import Vocabulary
 
 _PROBE = "guided probe"
+
+
+class _Dialect(NamedTuple):
+    needs_parts: bool = False
+    """Content as a list of parts, not as a string."""
+    needs_tools: bool = False
+    """A list of tools, if only an empty one."""
+    needs_reasoning: bool = False
+    """The reasoning behind each earlier answer, if only an empty one."""
 
 
 class ChatTemplate:
@@ -37,10 +47,8 @@ class ChatTemplate:
             messages = [m | {"role": "system"} if m["role"] == "developer" else m for m in messages]
         if any(message["role"] == "system" for message in messages) and not self._has_system_role:
             messages = fold_system_messages(messages)
-        if self._needs_parts:
-            messages = _as_parts(messages)
         try:
-            text = self._run(_copy(variables | {"messages": messages}, protect))
+            text = self._run(self._dialect, messages, variables, protect)
             text.encode()
         except UnicodeEncodeError as error:
             raise RequestError("the messages are not valid Unicode text", field="messages") from error
@@ -49,8 +57,20 @@ class ChatTemplate:
             raise RequestError(f"the chat template refuses the messages: {reason}", "messages") from error
         return text
 
-    def _run(self, variables: dict[str, Any]) -> str:
-        return self._compiled[0].render(self._defaults | variables)
+    def _run(
+        self,
+        dialect: _Dialect,
+        messages: list[Message],
+        variables: dict[str, Any],
+        protect: Callable[[str], str],
+    ) -> str:
+        if dialect.needs_reasoning:
+            messages = [{"reasoning_content": ""} | m if m["role"] == "assistant" else m for m in messages]
+        given = variables | {"messages": _as_parts(messages) if dialect.needs_parts else messages}
+        if dialect.needs_tools and given.get("tools") is None:
+            given["tools"] = []
+        copies = {name: _copy(value, protect) for name, value in given.items()}
+        return self._compiled[0].render(self._defaults | copies)
 
     def _mark(self, text: str) -> str:
         names = special_text(self.vocabulary)
@@ -92,18 +112,19 @@ class ChatTemplate:
     # Templates that cannot take something may raise, but may as well drop it silently. So we try them.
 
     @cached_property
-    def _needs_parts(self) -> bool:
-        messages = [{"role": "user", "content": _PROBE}]
-        return not self._shows_probe(messages) and self._shows_probe(_as_parts(messages))
+    def _dialect(self) -> _Dialect:
+        messages = [{"role": role, "content": _PROBE} for role in ("user", "assistant", "user")]
+        dialects = (_Dialect(*needs) for needs in product((False, True), repeat=len(_Dialect._fields)))
+        return next((dialect for dialect in dialects if self._shows_probe(dialect, messages)), _Dialect())
 
     @cached_property
     def _has_system_role(self) -> bool:
         messages = [{"role": "system", "content": _PROBE}, {"role": "user", "content": "Hello"}]
-        return self._shows_probe(_as_parts(messages) if self._needs_parts else messages)
+        return self._shows_probe(self._dialect, messages)
 
-    def _shows_probe(self, messages: list[Message]) -> bool:
+    def _shows_probe(self, dialect: _Dialect, messages: list[Message]) -> bool:
         try:
-            return _PROBE in self._run({"messages": _copy(messages, str)})
+            return _PROBE in self._run(dialect, messages, {}, str)
         except Exception:
             return False
 

@@ -5,6 +5,7 @@ and without the time that importing huggingface_hub takes.
 """
 
 import json
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
@@ -85,8 +86,12 @@ class Repo:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        """One line for any failure. The library's own warnings, one for each retry, would only repeat it."""
         from huggingface_hub import errors
 
+        log = logging.getLogger("huggingface_hub")
+        level = log.level
+        log.setLevel(logging.ERROR if level == logging.WARNING else level)
         try:
             yield
         except errors.GatedRepoError as error:
@@ -101,3 +106,5 @@ class Repo:
         except Exception as error:  # the HTTP client, and so its errors, differ between versions of the hub's
             cause = " ".join(str(error).split()) or type(error).__name__
             raise ModelError(f"cannot download {self.name}: {cause}") from error
+        finally:
+            log.setLevel(level)
