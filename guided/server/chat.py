@@ -59,10 +59,8 @@ class ChatCall(Call):
     def _whole_choice(self, index: int, result: Result[Any]) -> Json:
         message: Json = {"role": "assistant", "content": result.text, "refusal": None}
         if result.tool_calls:
-            message |= {
-                "content": result.text or None,
-                "tool_calls": [c.to_dict() for c in result.tool_calls],
-            }
+            message["content"] = result.text or None
+            message["tool_calls"] = [call.to_dict() for call in result.tool_calls]
         if result.reasoning:
             message["reasoning_content"] = result.reasoning
         return {"message": message, "logprobs": self._logprobs(result.steps)}

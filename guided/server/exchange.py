@@ -145,7 +145,8 @@ async def _read_body(request: Request, limit: int) -> bytes:
 def _parsed(body: bytes) -> Fields:
     try:
         # Unlike `json`, it refuses deep nesting and lone surrogates.
-        data = jiter.from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False, cache_mode="none")
+        text = body.removeprefix(codecs.BOM_UTF8)
+        data = jiter.from_json(text, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
     except ValueError as error:
         raise ApiError(f"the body is not JSON: {error}", code="invalid_json") from None
     if not isinstance(data, dict):

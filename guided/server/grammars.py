@@ -58,9 +58,7 @@ def take_grammar(body: Fields) -> GrammarField | None:
         found = [grammar for grammar in found if grammar.source is not _ANY_OBJECT]
     if len(found) > 1:
         first, second = found[0].param, found[1].param
-        raise ApiError(
-            f"a request takes one grammar, but there is one in {first} and one in {second}", second
-        )
+        raise ApiError(f"{second} gives a grammar, and so does {first}; a request takes one", second)
     options = {name: body.take(name, bool) for name in ("extra_keys", "any_order") if name in body}
     if options and not (found and found[0].language == "json"):
         raise body.refusal(next(iter(options)), "needs a JSON schema")

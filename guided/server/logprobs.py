@@ -16,12 +16,11 @@ def chat_logprobs(steps: Sequence[Step], top: int, vocabulary: Vocabulary) -> di
         data = list(vocabulary.token_bytes[token]) or None
         return {"token": vocabulary.name(token), "logprob": _log(probability), "bytes": data}
 
-    content = [
-        entry(step.token, step.probability)
-        | {"top_logprobs": [entry(*other) for other in _ranked(step)[:top]]}
-        for step in steps
-    ]
-    return {"content": content, "refusal": None}
+    def described(step: Step) -> dict[str, Any]:
+        alternatives = [entry(*other) for other in _ranked(step)[:top]]
+        return entry(step.token, step.probability) | {"top_logprobs": alternatives}
+
+    return {"content": [described(step) for step in steps], "refusal": None}
 
 
 def text_logprobs(steps: Sequence[Step], offset: int, vocabulary: Vocabulary) -> dict[str, Any]:

@@ -63,7 +63,5 @@ class Options:
 
     def set(self, name: str, value: Any, spelling: str) -> None:
         if name in self.values and self.values[name] != value:
-            raise ApiError(
-                f"{spelling} and {self.spellings[name]} are one setting, and they differ", spelling
-            )
+            raise ApiError(f"{spelling} and {self.spellings[name]} are one setting but differ", spelling)
         self.values[name], self.spellings[name] = value, spelling

@@ -58,7 +58,7 @@ class Trials:
             if verdict == "passed":
                 return lane is self._slow
         raise ApiError(
-            f"{' and '.join(shape.params)}: too costly to compile; this server allows {self._seconds:g} s and "
+            f"{' and '.join(shape.params)}: too costly to compile; the limits are {self._seconds:g} s and "
             f"{MAX_MEMORY_BYTES // 10**6} MB. Simplify it, above all its patterns and repetition counts",
             shape.params[0],
             "grammar_too_costly",

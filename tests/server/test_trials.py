@@ -1,0 +1,101 @@
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from guided.server import Settings, trials
+from tests.server.harness import error_of, serving, wait_until
+
+# Ten lines, and ten billion forced characters, which llguidance would spell out holding the GIL.
+TENFOLD = "".join(f"r{level} ::= {f'r{level + 1} ' * 10}\n" for level in range(10)) + 'r10 ::= "c"\n'
+# llguidance works through the product of the three automata to learn that nothing matches.
+TANGLED = "start: T\nT: /[ab]*a[ab]{%d}/ & /[ab]*b[ab]{%d}/ & /([ab]{97})*/"
+
+
+def tangled(size):
+    return TANGLED % (size, size)
+
+
+def trial_processes():
+    return [child for child in psutil.Process().children() if "trial_process" in " ".join(child.cmdline())]
+
+
+def test_a_costly_grammar_is_refused_and_meanwhile_others_are_served():
+    with serving(Settings(grammar_seconds=0.5)) as served, ThreadPoolExecutor() as clients:
+        costly = clients.submit(served.chat, guided_grammar=tangled(40))
+        answered = 0
+        while not costly.done():
+            assert served.content(guided_choice=[str(answered)]) == str(answered)
+            answered += 1
+        error = error_of(costly.result())
+        assert (error["param"], error["code"]) == ("guided_grammar", "grammar_too_costly")
+        assert answered > 2
+        assert served.content(guided_choice=["after"]) == "after"
+
+
+def test_a_verdict_is_remembered(served):
+    assert served.content(guided_choice=["once"]) == "once"
+    error_of(served.chat(guided_regex="(once"))
+    children = trial_processes()
+    for child in children:
+        child.suspend()
+    try:
+        assert served.content(guided_choice=["once"]) == "once"
+        error_of(served.chat(guided_regex="(once"))
+    finally:
+        for child in children:
+            child.resume()
+
+
+def test_a_grammar_too_slow_for_the_quick_lane_is_still_served(monkeypatch):
+    monkeypatch.setattr(trials, "QUICK_SECONDS", 0.001)
+    others = trial_processes()
+    with serving() as served:
+        assert served.content(guided_choice=[f"item {n}" for n in range(20_000)]).startswith("item ")
+        assert len(trial_processes()) == len(others) + 2
+    assert trial_processes() == others
+
+
+def test_a_trial_process_that_was_killed_is_replaced(served):
+    for child in trial_processes():
+        child.kill()
+        wait_until(lambda child=child: child.status() == psutil.STATUS_ZOMBIE)
+    assert served.content(guided_choice=["anew"]) == "anew"
+
+
+@pytest.mark.parametrize("close", [False, True])
+@pytest.mark.parametrize(
+    "grammar",
+    [f"root ::= [ab] r0\n{TENFOLD}", f'start: /[ab]/ more\nmore: "{"c" * 1000}" more'],
+    ids=["tenfold", "endless"],
+)
+def test_a_grammar_that_forces_gigabytes_after_its_first_token_does_no_harm(served, grammar, close):
+    response = served.chat(grammar=grammar, max_tokens=20, close=close)
+    if close:
+        assert error_of(response)["message"]
+    else:
+        assert response.json()["choices"][0]["message"]["content"][1:] == "c" * 19
+
+
+@pytest.mark.parametrize(
+    ("work", "status"),
+    [
+        ("time.sleep(0.2)", 0),
+        ("while True: pass", 1),
+        ("re.match('(a+)+$', 'a' * 99 + 'b')", -signal.SIGPROF),
+        ("block = b'x' * 30_000_000; time.sleep(60)", 1),
+    ],
+    ids=["waits", "loops", "holds the GIL", "grows"],
+)
+def test_a_trial_dies_of_cpu_time_the_gil_or_memory(work, status):
+    program = (
+        "import re, time\nfrom guided.server import trial_process as trial\n"
+        f"trial.MAX_MEMORY_BYTES = 20_000_000\nwith trial._dying_after(0.3):\n    {work}"
+    )
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    finished = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
+    assert (finished.returncode, finished.stderr) == (status, b"")
