@@ -4,6 +4,7 @@ Exit status: 0 for success, 1 for a run or a sample that failed, 2 for input tha
 130 after Ctrl-C and 141 after a closed pipe, as a shell reports those two signals.
 """
 
+import io
 import os
 import pkgutil
 import sys
@@ -71,3 +72,5 @@ def _discard_pending_output() -> None:
 @click.version_option(package_name="guided")
 def main() -> None:
     """Fast, always-valid structured output from local language models."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # as JSON must be, in any locale

@@ -41,7 +41,8 @@ class Repo:
         try:
             self._snapshot = self._ask_hub()
         except ModelError:
-            for self._snapshot in self._fetched_by_other_tools():
+            for snapshot in self._fetched_by_other_tools():
+                self._snapshot = snapshot
                 with suppress(ModelError):
                     return choose(self._snapshot.listing)
             raise
