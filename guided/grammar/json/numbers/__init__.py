@@ -1,0 +1,103 @@
+"""The terminal for a JSON number, from all that a schema says about it."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
+from itertools import islice
+
+from guided.grammar.json.numbers import multiples as divisibility
+from guided.grammar.json.numbers.intervals import Interval
+from guided.grammar.json.numbers.multiples import helper_terminals, is_expressible_multiple
+from guided.grammar.json.numbers.spellings import (
+    ANY_NUMBER,
+    SHORT_SPELLING,
+    decimal_spellings,
+    exponent_spellings,
+    integer_spellings,
+)
+
+__all__ = ["helper_terminals", "is_expressible_multiple", "number_terminal"]
+
+_INTEGER_DIGITS = 30
+_DIGITS_OF_A_MULTIPLE = 19  # each digit adds a layer of helper terminals
+_WITNESSES_TRIED = 1000
+
+
+@lru_cache(maxsize=512)
+def number_terminal(
+    *,
+    minimum: Fraction | None = None,
+    maximum: Fraction | None = None,
+    exclusive_minimum: bool = False,
+    exclusive_maximum: bool = False,
+    integer: bool | None = None,
+    multiples: tuple[Fraction, ...] = (),
+    not_multiples: tuple[Fraction, ...] = (),
+    excluded: tuple[Fraction, ...] = (),
+) -> str | None:
+    """A Lark terminal expression, or None if no number is left. `integer=False` asks for non-integers.
+
+    A number in it meets the keywords both as written and as the float that it is read as. Every multiple
+    must be expressible, and the grammar needs the `helper_terminals` of the result.
+    """
+    interval = Interval(minimum, maximum, exclusive_minimum, exclusive_maximum)
+    if integer:
+        # An integer is a multiple of 3/2 exactly when it is one of 3.
+        multiples = tuple(Fraction(step.numerator) for step in multiples if step.numerator > 1)
+        not_multiples = tuple(Fraction(step.numerator) for step in not_multiples)
+    elif integer is False:
+        not_multiples = (*not_multiples, Fraction(1))
+    pieces = interval.without(excluded)
+    if multiples or not_multiples:
+        return _divisible_terminal(interval, pieces, bool(integer), multiples, not_multiples)
+    if not integer and interval == Interval() and not excluded:
+        return f"/{ANY_NUMBER}/"
+    digits = interval.digits_needed(_INTEGER_DIGITS)
+    options = [option for piece in pieces for option in _plain_spellings(piece, digits, bool(integer))]
+    if not integer:
+        options += [option for piece in pieces for option in exponent_spellings(piece, bool(options))]
+    return f"/{'|'.join(options)}/" if options else None
+
+
+def _plain_spellings(interval: Interval, digits: int, integer: bool) -> list[str]:
+    return integer_spellings(interval, digits) + ([] if integer else decimal_spellings(interval))
+
+
+def _divisible_terminal(
+    interval: Interval,
+    pieces: list[Interval],
+    integer: bool,
+    multiples: tuple[Fraction, ...],
+    not_multiples: tuple[Fraction, ...],
+) -> str | None:
+    digits = interval.digits_needed(_DIGITS_OF_A_MULTIPLE)
+    pieces = [piece for piece in pieces if _has_member(piece, digits, integer, multiples, not_multiples)]
+    options = [option for piece in pieces for option in _plain_spellings(piece, digits, integer)]
+    if not options:
+        return None
+    parts = [f"/{'|'.join(options)}/", *([] if integer else [SHORT_SPELLING])]
+    parts += [divisibility.terminal(step, digits) for step in multiples]
+    parts += [f"~{divisibility.terminal(step, digits)}" for step in not_multiples]
+    return f"({' & '.join(parts)})"
+
+
+def _has_member(
+    interval: Interval,
+    digits: int,
+    integer: bool,
+    multiples: tuple[Fraction, ...],
+    not_multiples: tuple[Fraction, ...],
+) -> bool:
+    if multiples or integer:
+        steps = multiples or (Fraction(1),)
+        grid = Fraction(math.lcm(*(s.numerator for s in steps)), math.gcd(*(s.denominator for s in steps)))
+    else:
+        grid = Fraction(1, 10**divisibility.MAX_DECIMALS)
+    candidates = islice(_on_grid(interval, grid, digits), _WITNESSES_TRIED)
+    return any(all(candidate % step for step in not_multiples) for candidate in candidates)
+
+
+def _on_grid(interval: Interval, grid: Fraction, digits: int) -> Iterator[Fraction]:
+    first, last = interval.in_units_of(grid, digits)
+    return (units * grid for units in range(first, last + 1))

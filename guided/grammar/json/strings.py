@@ -1,0 +1,44 @@
+"""The terminal for a JSON string, from all that a schema says about it."""
+
+from functools import lru_cache
+
+from guided.errors import GrammarError
+from guided.grammar.json.patterns import pattern_language
+from guided.grammar.json.patterns.emptiness import is_empty
+from guided.grammar.json.patterns.languages import ANY_CHARACTER, Language, both, literal, repeat
+from guided.grammar.json.patterns.rendering import render_quoted
+from guided.schema.formats import FORMATS
+from guided.schema.patterns.matching import NO_STRING_IS_THIS_LONG
+
+
+@lru_cache(maxsize=512)
+def string_terminal(
+    *,
+    min_length: int = 0,
+    max_length: int | None = None,
+    patterns: tuple[str, ...] = (),
+    not_patterns: tuple[str, ...] = (),
+    formats: tuple[str, ...] = (),
+    not_formats: tuple[str, ...] = (),
+    excluded: tuple[str, ...] = (),
+) -> str | None:
+    """A Lark terminal expression, quotes included, or None if no string is left.
+
+    Every pattern must be expressible, and every format known.
+    """
+    if min_length > NO_STRING_IS_THIS_LONG:
+        return None
+    wanted = both(map(_language, [*patterns, *(FORMATS[name].certain for name in formats)]))
+    unwanted = map(_language, [*not_patterns, *(FORMATS[name].possible for name in not_formats)])
+    # A bound that the patterns keep anyway would only slow the masks.
+    least = min_length if min_length > wanted.shortest else 0
+    most = max_length if max_length is not None and max_length < wanted.longest else None
+    language = both([wanted, repeat(ANY_CHARACTER, least, most)], [*unwanted, *map(literal, excluded)])
+    return None if is_empty(language) else render_quoted(language)
+
+
+def _language(pattern: str) -> Language:
+    language = pattern_language(pattern)
+    if language is None:
+        raise GrammarError(f"no mask can express the pattern {pattern[:80]!r}")
+    return language
