@@ -35,11 +35,12 @@ class Failure:
 
     index: int
     token: int | None
-    """None where the sample ends too early."""
+    """None at the end of the sample, and for a byte that has no token."""
     offset: int
     allowed: Mask | None
     """None at a dead end."""
-    is_legal_text: bool = False
+    kind: Kind = "outside_grammar"
+    """As far as the masks can tell; `Replay.kind` also asks the validator."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,20 +94,17 @@ class Replay:
     def kind(self) -> Kind:
         if self.failure is None:
             return "ok"
-        if self.failure.is_legal_text:
-            return "non_canonical"
-        if self._is_valid_json():
+        if self.failure.kind == "outside_grammar" and self._is_valid_json():
             return "other_spelling"
-        return "incomplete" if self.failure.token is None else "outside_grammar"
+        return self.failure.kind
 
     @cached_property
     def message(self) -> str:
         if self.failure is None:
             return "OK"
-        token = self.failure.token
-        found = "the end" if token is None else f"{self.vocabulary.show([token])}, id {token}"
+        place = f"at line {self.line}, column {self.column}"
         lines = [
-            f"{_SUMMARIES[self.kind]}: token {self.index} ({found}) at line {self.line}, column {self.column}",
+            f"{_SUMMARIES[self.kind]}: token {self.index} ({self._found(self.failure)}) {place}",
             *self._excerpt(),
             f"allowed: {self._allowed_text()}",
         ]
@@ -118,6 +116,12 @@ class Replay:
     def _before(self) -> str:
         """The whole characters before the failure."""
         return self.data[: self.failure and self.failure.offset].decode(errors="ignore")
+
+    def _found(self, failure: Failure) -> str:
+        if failure.token is not None:
+            return f"{self.vocabulary.show([failure.token])}, id {failure.token}"
+        byte = self.data[failure.offset : failure.offset + 1]
+        return repr(byte) if byte and failure.kind != "incomplete" else "the end"
 
     def _excerpt(self) -> list[str]:
         before = printable(self._before.rpartition("\n")[2][-_SHOWN_CHARACTERS:])

@@ -58,11 +58,11 @@ def _play_text(constraint: Constraint, data: bytes) -> Replay:
     if offset < len(data):
         token = usual.get(offset, next(vocabulary.tokens_at(data, offset), None))
         room = constraint.accepts_bytes(data[offset : offset + vocabulary.longest_token]) if mask else 0
-        if token is None:
+        if token is None and room:
             raise VocabularyError(f"the vocabulary has no token for the byte 0x{data[offset]:02x}")
         failure = Failure(len(tokens), token, offset + room, mask)
     elif not (mask and mask.allows(vocabulary.eos)):
-        failure = Failure(len(tokens), None, offset, mask)
+        failure = _early_end(len(tokens), offset, mask)
     return Replay(vocabulary, constraint.grammar, data, tokens, failure)
 
 
@@ -77,17 +77,23 @@ def _play_tokens(constraint: Constraint, tokens: list[int]) -> Replay:
         if mask and mask.allows(token):
             constraint.commit(token)
             continue
+        if token in vocabulary.eos_tokens:
+            return replace(outcome, tokens=tokens[:index], failure=_early_end(index, ends[index], mask))
         is_text = mask is not None and vocabulary.is_ordinary(token)
         room = constraint.accepts_bytes(pieces[index]) if is_text else 0
-        failure = Failure(index, None if token in vocabulary.eos_tokens else token, ends[index] + room, mask)
+        failure = Failure(index, token, ends[index] + room, mask)
         if is_text and room == len(pieces[index]):
             # Only the split is at fault here, so a fault in the text further on matters more.
-            failure = replace(failure, offset=ends[index], is_legal_text=True)
+            failure = replace(failure, offset=ends[index], kind="non_canonical")
             if later := _play_text(start, outcome.data).failure:
                 at = bisect_right(ends, later.offset) - 1
                 failure = replace(later, index=at, token=tokens[at] if at < len(tokens) else None)
         return replace(outcome, tokens=tokens[:index], failure=failure)
     return outcome
+
+
+def _early_end(index: int, offset: int, mask: Mask | None) -> Failure:
+    return Failure(index, None, offset, mask, "incomplete" if mask else "outside_grammar")
 
 
 def _mask(constraint: Constraint) -> Mask | None:

@@ -19,8 +19,8 @@ def replay_trace(trace: "Trace", grammar: Any, vocabulary: Vocabulary | None) ->
     tokens = [trace.steps[at].token for at in trace.governed]
     outcome = replay(vocabulary or _stand_in(trace), _grammar(trace, grammar), tokens)
     if failure := outcome.failure:
-        ends_early = failure.token is None and failure.allowed is not None
-        if (failure.is_legal_text and not is_exact) or (ends_early and _was_cut_off(trace)):
+        is_excused = {"non_canonical": not is_exact, "incomplete": _was_cut_off(trace)}
+        if is_excused.get(failure.kind):
             return replace(outcome, tokens=tokens, failure=None)
         return replace(outcome, failure=replace(failure, index=trace.governed.start + failure.index))
     return outcome
@@ -33,6 +33,8 @@ def _grammar(trace: "Trace", edited: Any) -> Grammar[Any] | None:
 
 
 def _was_cut_off(trace: "Trace") -> bool:
+    if trace.governed.stop < len(trace.steps):
+        return False
     stops = trace.options.get("stop")
     met_a_stop = isinstance(stops, list | tuple) and any(str(stop) in trace.text for stop in stops)
     return met_a_stop or trace.finish_reason not in ("stop", "closed", "tool_calls")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, cast, get_args
 
 from guided.errors import InputError
-from guided.files import FilePath, parse_json, read_lines
+from guided.files import FilePath, JsonSyntaxError, parse_json, read_lines
 from guided.limits import MAX_TRACE_VOCABULARY
 from guided.trace.steps import Candidate, Origin, Step
 from guided.trace.trace import Trace, VocabularyRecord
@@ -28,7 +28,10 @@ def is_trace(path: FilePath) -> bool:
 
 def read_trace(path: FilePath) -> Trace:
     records = _records(path)
-    first, header = next(records, (1, {}))
+    try:
+        first, header = next(records, (1, {}))
+    except JsonSyntaxError as error:
+        raise InputError(f"{path} is not a trace, or is damaged: line {error.line}: {error.cause}") from None
     with _at_line(path, first):
         _check_format(header)
         vocabulary = _vocabulary(_field(header, "vocabulary", dict))

@@ -35,7 +35,7 @@ class Trace:
     usage: Mapping[str, Any] = field(default_factory=dict)
     error: str | None = None
     grammar_steps: tuple[int, int] | None = None
-    """The start and end of the steps that the grammar governs, if reasoning or other calls lie around them."""
+    """The start and end of the steps that the grammar governs, if other text lies around them."""
 
     @staticmethod
     def of_run(
