@@ -9,6 +9,7 @@ class Usage:
     cached_tokens: int = 0
     """Prompt tokens that KV memory held already."""
     completion_tokens: int = 0
+    reasoning_tokens: int = 0
     forced_tokens: int = 0
     drafted_tokens: int = 0
     accepted_tokens: int = 0

@@ -1,7 +1,7 @@
 """Running a long series of jobs in order, a few at a time."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Protocol, TypeVar
 
@@ -17,7 +17,7 @@ class _Running(Protocol):
 R = TypeVar("R", bound=_Running)
 
 
-def in_order(starting: Iterator[R], slots: int) -> Iterator[R]:
+def in_order(starting: Iterator[R], slots: int) -> Generator[R, None, None]:
     """Yield each item once it has ended. Drawing from `starting` starts one; enough run to fill the slots."""
     started: deque[R] = deque()
     failure: Exception | None = None
