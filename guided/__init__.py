@@ -8,7 +8,7 @@ from guided.errors import GrammarError, GuidedError, IncompleteError
 if TYPE_CHECKING:
     from guided import sampling
     from guided.constraint import Constraint, Mask, Vocabulary, assert_replays, replay, sample
-    from guided.engine import Infill, Model, Output, Request, Result, Stream, load
+    from guided.engine import Infill, Model, Output, Request, Result, Stream, ToolCall, load
     from guided.grammar import Grammar
     from guided.schema import assert_valid, validate
 
@@ -25,6 +25,7 @@ __all__ = [
     "Request",
     "Result",
     "Stream",
+    "ToolCall",
     "Vocabulary",
     "assert_replays",
     "assert_valid",

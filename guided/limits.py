@@ -17,3 +17,6 @@ MAX_CHOICES = 200_000
 MAX_CHOICE_BYTES = 16_000_000
 
 MAX_TRACE_VOCABULARY = 2_000_000  # tokens; a replay without the tokenizer sets aside room for each
+
+MAX_DRY_BREAKERS = 64  # distinct sequence breakers of one request
+MAX_TOOLS = 128

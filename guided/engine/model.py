@@ -4,19 +4,19 @@ import os
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import closing
 from time import perf_counter
 from typing import Any, Literal, NamedTuple, Self, TypeVar, overload
 
 from guided.backends.protocol import Backend
-from guided.constraint import Constraint
 from guided.engine.drafts import Drafting
 from guided.engine.job import Job
 from guided.engine.loop import Loop
-from guided.engine.prompts import encode_prompt
+from guided.engine.preparing import prepare
+from guided.engine.prompts import Prompter
 from guided.engine.request import Prompt, Request
 from guided.engine.result import Result
 from guided.engine.scoring import Scoring
-from guided.engine.sequence import Generation
 from guided.engine.stream import Stream
 from guided.engine.window import in_order
 from guided.errors import GuidedError, ModelError, PromptTooLongError, RequestError
@@ -62,6 +62,9 @@ class _Refused(NamedTuple):
 
     ended: Future[None]
 
+    def result(self) -> None:
+        self.ended.result()
+
 
 class Model:
     """A loaded model. Any number of threads may call it, and their requests share forward passes."""
@@ -79,6 +82,7 @@ class Model:
         self.slots = backend.slots
         self.context = backend.context
         self.template = ChatTemplate(backend.vocabulary, chat_template)
+        self._prompter = Prompter(self.template, self.context)
         self.drafting = Drafting(backend.vocabulary) if backend.can_rewind else None
         self._loop = Loop(backend, clock)
         weakref.finalize(self, self._loop.close)
@@ -129,24 +133,28 @@ class Model:
         return self._start(prompt)
 
     @overload
-    def map(self, requests: Iterable[Request[T]], *, return_errors: Literal[False] = False) -> Iterator[Result[T]]: ...
+    def map(
+        self, requests: Iterable[Request[T]], *, return_errors: Literal[False] = False
+    ) -> Iterator[Result[T]]: ...
     @overload
-    def map(self, requests: Iterable[Request[T]], *, return_errors: bool) -> Iterator[Result[T] | GuidedError]: ...
+    def map(
+        self, requests: Iterable[Request[T]], *, return_errors: bool
+    ) -> Iterator[Result[T] | GuidedError]: ...
     def map(self, requests: Iterable[Request[T]], *, return_errors: bool = False) -> Iterator[Any]:
         """Answer many requests at once, in order, reading them as slots come free.
 
         A request that fails raises in its turn, or with `return_errors` gives its error in place of a result.
         """
-        for started in in_order((self._try_start(request) for request in requests), self.slots):
-            try:
-                started.ended.result()
-                assert isinstance(started, Stream)
-                outcome: Any = started.result()
-            except GuidedError as error:
-                if not return_errors:
-                    raise
-                outcome = error
-            yield outcome
+        # Closing drops the streams that are under way, and so cancels them, even while an error is kept.
+        with closing(in_order(map(self._try_start, requests), self.slots)) as ended:
+            for started in ended:
+                try:
+                    outcome: Any = started.result()
+                except GuidedError as error:
+                    if not return_errors:
+                        raise
+                    outcome = error
+                yield outcome
 
     def distribution(
         self, prompt: Prompt, choices: object, *, system: str | None = None, raw: bool = False
@@ -156,11 +164,12 @@ class Model:
         grammar = Grammar.choice(choices) if is_list else Grammar.of(choices)  # type: ignore[arg-type]
         if grammar.choices is None:
             raise RequestError("a distribution needs a choice, or a schema that is an enum", "grammar")
-        tokens = encode_prompt(Request(prompt, system=system, raw=raw), self.template, self.context)
+        tokens = self._prompter.encode(Request(prompt, system=system, raw=raw, reasoning_budget=0)).tokens
         answers = [self.vocabulary.encode(text) for text in grammar.choices]
         if (longest := len(tokens) + max(map(len, answers))) > self.context:
             raise PromptTooLongError(
-                f"the prompt and the longest option have {longest} tokens, but the context holds {self.context}",
+                f"the prompt and the longest option have {longest} tokens, "
+                f"but the context holds {self.context}",
                 "prompt",
             )
         scoring = Scoring(self.vocabulary, tokens, answers)
@@ -170,17 +179,9 @@ class Model:
         return {_as_key(grammar.parse(text), text): probability for text, probability in ranked}
 
     def _start(self, request: Request[T]) -> Stream[T]:
-        """All slow or fallible preparation happens here, on the caller's thread, where it stalls nobody."""
-        grammar = request.resolve_grammar()
-        prompt = encode_prompt(request, self.template, self.context)
-        max_tokens = min(request.max_tokens, self.context - len(prompt))
-        constraint = Constraint(self.vocabulary, grammar, budget=max_tokens if request.close else None)
-        drafter = None
-        if self.drafting and request.drafts:
-            drafter = self.drafting.drafter(prompt, grammar, is_greedy=request.temperature == 0)
-        generation = Generation(request, prompt, constraint, drafter, max_tokens)
-        stream = Stream(generation, grammar, self)
-        self._submit(generation)
+        prepared = prepare(request, self._prompter, self.drafting)
+        stream = Stream(prepared, self, self.name)
+        self._submit(prepared.generation)
         return stream
 
     def _try_start(self, request: Request[T]) -> Stream[T] | _Refused:

@@ -1,12 +1,14 @@
 """`Request`: a prompt, a grammar, and every option, each declared once."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from difflib import get_close_matches
 from typing import Any, Generic, NamedTuple, Self, TypeAlias
 
 from typing_extensions import TypeVar
 
+from guided.engine.tools import Tool, checked_choice, checked_tools
 from guided.errors import RequestError
 from guided.grammar import Grammar
 from guided.sampling import SamplingOptions, checks
@@ -15,6 +17,7 @@ T = TypeVar("T", default=Any)
 
 MAX_STOP_STRINGS = 256
 MAX_TOP_PROBABILITIES = 1000
+_MOST = 2**31 - 1
 
 
 class Infill(NamedTuple):
@@ -24,7 +27,12 @@ class Infill(NamedTuple):
     suffix: str
 
 
-Prompt: TypeAlias = str | Sequence[Mapping[str, Any]] | tuple[str, str]
+class Tokens(tuple[int, ...]):
+    """A prompt that is already tokenised."""
+
+
+Prompt: TypeAlias = str | Sequence[Mapping[str, Any]] | tuple[str, str] | Sequence[int]
+ToolSource: TypeAlias = Mapping[str, Any] | Callable[..., Any] | Tool
 
 
 def _option(default: Any, text: str) -> Any:
@@ -33,7 +41,7 @@ def _option(default: Any, text: str) -> Any:
 
 @dataclass(frozen=True)
 class Request(SamplingOptions, Generic[T]):
-    """`prompt` is one user message, a list of messages, or an `Infill` pair."""
+    """`prompt` is one user message, a list of messages, an `Infill` pair, or a list of token ids."""
 
     prompt: Prompt
     grammar: Grammar[T] | type[T] | Mapping[str, Any] | bool | None = None
@@ -45,7 +53,16 @@ class Request(SamplingOptions, Generic[T]):
     stop: Sequence[str] = _option((), "Texts that end the output and are left out of it.")
     top_probabilities: int = _option(0, "Report this many of the likeliest tokens at each choice.")
     drafts: bool = _option(True, "Guess ahead to save forward passes. It does not change what is sampled.")
-    # The options of `Grammar.json_schema`, for a schema that is given as it is.
+    tools: Sequence[ToolSource] | None = ()
+    tool_choice: str | Mapping[str, Any] | Callable[..., Any] | None = _option(  # noqa: RUF009
+        "auto", "Whether to call a tool: auto, required, none, or a tool's name."
+    )
+    parallel_tool_calls: bool = _option(True, "Whether one reply may hold several tool calls.")
+    reasoning_budget: int | None = _option(
+        None, "The most tokens that a thinking model may reason for; by default half of max_tokens."
+    )
+    trace: str | os.PathLike[str] | None = _option(None, "Record the run in this file.")  # noqa: RUF009
+    # The options of `Grammar.json_schema`, for tools and for a schema that is given as it is.
     extra_keys: bool | None = None
     any_order: bool | None = None
     layout: str | None = None
@@ -60,9 +77,9 @@ class Request(SamplingOptions, Generic[T]):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._keep("prompt", _checked_prompt(self.prompt))
-        for name in ("raw", "close", "drafts"):
+        for name in ("raw", "close", "drafts", "parallel_tool_calls"):
             checks.flag(name, getattr(self, name))
-        self._keep("max_tokens", _whole_number("max_tokens", self.max_tokens, 1, 2**31 - 1))
+        self._keep("max_tokens", _whole_number("max_tokens", self.max_tokens, 1, _MOST))
         self._keep(
             "top_probabilities",
             _whole_number("top_probabilities", self.top_probabilities, 0, MAX_TOP_PROBABILITIES),
@@ -70,34 +87,62 @@ class Request(SamplingOptions, Generic[T]):
         self._keep("stop", checks.texts("stop", [self.stop] if isinstance(self.stop, str) else self.stop))
         if "" in self.stop or len(self.stop) > MAX_STOP_STRINGS:
             raise checks.refusal("stop", f"at most {MAX_STOP_STRINGS} texts, none empty", self.stop)
+        if self.reasoning_budget is not None:
+            self._keep("reasoning_budget", _whole_number("reasoning_budget", self.reasoning_budget, 0, _MOST))
+        if not isinstance(self.trace, str | os.PathLike | None):
+            raise checks.refusal("trace", "the path of a file", self.trace)
+        tools = checked_tools(self.tools)
+        self._keep("tools", tools)
+        self._keep("tool_choice", checked_choice(self.tool_choice, tools))
+        self._check_use_of_template()
+
+    @property
+    def schema_options(self) -> dict[str, Any]:
+        given = {name: getattr(self, name) for name in ("extra_keys", "any_order", "layout")}
+        return {name: value for name, value in given.items() if value is not None}
+
+    def resolve_grammar(self) -> Grammar[T] | None:
+        """The answer's grammar, compiled with this request's schema options."""
+        options = self.schema_options
+        if self.grammar is not None and not isinstance(self.grammar, Grammar):
+            return Grammar.json_schema(self.grammar, **options) if options else Grammar.of(self.grammar)
+        if options and not self.tools:
+            name = next(iter(options))
+            raise RequestError(f"{name} needs a schema or type; a Grammar has its own options", name)
+        return self.grammar
+
+    def _check_use_of_template(self) -> None:
         if self.raw and isinstance(self.prompt, list):
             raise RequestError("raw=True continues a text; it cannot take a list of messages", "raw")
         if self.system is not None:
-            checks.texts("system", [self.system])
-            if self.raw or isinstance(self.prompt, Infill):
-                raise RequestError("a system message needs the chat template: not raw, not infill", "system")
-
-    def resolve_grammar(self) -> Grammar[T] | None:
-        """The grammar, compiled with this request's schema options."""
-        given = {name: getattr(self, name) for name in ("extra_keys", "any_order", "layout")}
-        options = {name: value for name, value in given.items() if value is not None}
-        if not options:
-            return None if self.grammar is None else Grammar.of(self.grammar)
-        if self.grammar is None or isinstance(self.grammar, Grammar):
-            name = next(iter(options))
-            raise RequestError(f"{name} needs a schema or type; a Grammar has its own options", name)
-        return Grammar.json_schema(self.grammar, **options)
+            _text("system", self.system)
+        if self.raw or isinstance(self.prompt, Infill | Tokens):
+            for name, is_given in (("system", self.system is not None), ("tools", self.tools)):
+                if is_given:
+                    raise RequestError(f"{name} needs the chat template: not raw, infill or token ids", name)
 
 
 def _checked_prompt(prompt: object) -> Prompt:
     match prompt:
         case str():
-            return checks.texts("prompt", [prompt])[0]
-        case tuple((str(), str())):
-            return Infill(*checks.texts("prompt", prompt))
+            return _text("prompt", prompt)
+        case tuple((str(prefix), str(suffix))):
+            return Infill(_text("prompt", prefix), _text("prompt", suffix))
+        case [int(), *_]:
+            return Tokens(_whole_number("prompt", token, 0, _MOST) for token in prompt)
         case list() | tuple():
             return list(prompt)  # the chat template checks each message
     raise checks.refusal("prompt", "a string, a list of messages or a (prefix, suffix) pair", prompt)
+
+
+def _text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise checks.refusal(name, "a string", value)
+    try:
+        value.encode()
+    except UnicodeEncodeError as error:
+        raise RequestError(f"{name} holds a lone surrogate at character {error.start}", name) from None
+    return value
 
 
 def _whole_number(name: str, value: Any, low: int, high: int) -> int:

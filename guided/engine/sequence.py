@@ -1,34 +1,26 @@
-"""One generation: choosing, committing and showing its tokens."""
+"""One generation: choosing and committing its tokens."""
 
 from collections.abc import Sequence
 from concurrent.futures import Future
 from itertools import takewhile
-from queue import SimpleQueue
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from guided.constraint import Constraint, Mask
 from guided.engine.drafts import Drafter, Guess
 from guided.engine.job import Job
+from guided.engine.outbox import Outbox
 from guided.engine.request import Request
-from guided.engine.text import TextReader
 from guided.sampling import Sampler
 from guided.sampling.rows import Logits, weights
 from guided.trace import Candidate, Origin, Step
 
-FinishReason = Literal["stop", "length", "closed", "stop_string", "cancelled"]
+FinishReason = Literal["stop", "tool_calls", "length", "closed", "stop_string", "cancelled"]
 
 _LONGEST_CHARACTER = 4  # bytes, and so tokens
 
 
-class Piece(NamedTuple):
-    """New text, with the tokens that came since the last piece."""
-
-    text: str
-    steps: list[Step]
-
-
 class Generation(Job):
-    """`pieces` gets the output as it grows, then None; the very last piece stays in `last_piece`."""
+    """`outbox` gets the output as it grows."""
 
     def __init__(
         self,
@@ -37,24 +29,30 @@ class Generation(Job):
         constraint: Constraint,
         drafter: Drafter | None,
         max_tokens: int,
+        outbox: Outbox,
     ) -> None:
         super().__init__(prompt, wanted=len(prompt) - 1)
         self.request = request
         self.constraint = constraint
         self.finish_reason: FinishReason | None = None
-        self.pieces: SimpleQueue[Piece | None] = SimpleQueue()
-        self.last_piece = Piece("", [])
+        self.outbox = outbox
+        self.end_probability = 1.0
+        """The probability of the end token, if the model chose one."""
         self._vocabulary = constraint.vocabulary
         self._sampler = Sampler(request, self._vocabulary, prompt)
         self._drafter = drafter
         self._room = max_tokens
-        self._reader = TextReader(request.stop)
         self._masks: Sequence[Future[Mask]] = ()
-        self.ended.add_done_callback(lambda _, pieces=self.pieces: pieces.put(None))  # type: ignore[misc]
+        self.ended.set_running_or_notify_cancel()  # whoever waits for it cannot cancel it under the loop
+        self.ended.add_done_callback(lambda _: outbox.close())  # a failure does not pass `_finish`
         self._extend([self._forced(token) for token in constraint.start()])
         if not self.finish_reason:
             # llguidance arms its limits at the first mask; without them a draft's commit could run for ever.
             constraint.compute_mask()
+
+    @property
+    def shortened(self) -> list[str]:
+        return list((self.outbox.turn or self.constraint).shortened)
 
     def guess(self, least_chance: float) -> list[Guess]:
         guesses = self._drafter.guess(self.constraint, least_chance, self._room - 1) if self._drafter else ()
@@ -85,6 +83,7 @@ class Generation(Job):
         choice = self._sampler.choose(row, mask, self.request.top_probabilities)
         tokens = self.constraint.commit(choice.token)
         if choice.token in self._vocabulary.eos_tokens:
+            self.end_probability = choice.probability
             self._finish("stop")
             return False
         was_guessed = tokens == expected
@@ -112,42 +111,33 @@ class Generation(Job):
         if self._drafter and steps:
             self._drafter.follow([step.token for step in steps])
         all_fit = len(steps) <= self._room
-        text, kept = "", []
         for step in steps[: self._room]:
             self._sampler.accept(step.token, forced=step.origin == "forced")
             self.tokens.append(step.token)
             self.usage.forced_tokens += step.origin == "forced"
-            kept.append(step)
-            text += self._reader.read(step.data)
-            if self._reader.has_stopped:
+            self.usage.completion_tokens += 1
+            self._room -= 1
+            self.outbox.add(step)
+            if self.outbox.has_stopped:
                 break
         self.wanted = len(self.tokens) - 1
-        self.usage.completion_tokens += len(kept)
-        self._room -= len(kept)
 
-        if text and self.last_piece.text:
-            self._publish()
-        self.last_piece = Piece(self.last_piece.text + text, self.last_piece.steps + kept)
-        if self._reader.has_stopped:
+        if self.outbox.has_stopped:
             self._finish("stop_string")
         elif all_fit and self.constraint.is_stopped:
             self._finish("stop")
         elif self._room == 0:
             self._finish("length")
-        elif self.last_piece.text and not self._may_end_without_text():
-            self._publish()
+        else:
+            self.outbox.publish(self._may_end_without_text())
 
     def _may_end_without_text(self) -> bool:
-        """If so the newest piece waits, so that the output which says `stop` is not an empty one."""
         return bool(self.request.stop) or self._room < _LONGEST_CHARACTER or self.constraint.can_stop
 
-    def _publish(self) -> None:
-        self.pieces.put(self.last_piece)
-        self.last_piece = Piece("", [])
-
     def _finish(self, reason: FinishReason) -> None:
-        self.finish_reason = "closed" if reason == "stop" and self.constraint.closed else reason
-        self.last_piece = self.last_piece._replace(text=self.last_piece.text + self._reader.held)
+        self.outbox.close()
+        was_cut = self.outbox.turn.was_cut if self.outbox.turn else self.constraint.closed
+        self.finish_reason = "closed" if reason == "stop" and was_cut else reason
         if self._drafter:
             self._drafter.finish()
         self.ended.set_result(None)

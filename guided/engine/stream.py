@@ -1,28 +1,32 @@
 """The caller's side of a running generation."""
 
+import threading
 import weakref
-from collections.abc import Iterator
-from typing import Any, Generic, Self
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+from typing import Generic, Self
 
-from guided.constraint import Vocabulary, replay
+from guided.engine.outbox import Piece
+from guided.engine.preparing import Prepared
+from guided.engine.reply import Reply
 from guided.engine.request import T
 from guided.engine.result import Output, Result
-from guided.engine.sequence import FinishReason, Generation, Piece
-from guided.engine.steps import Step
-from guided.grammar import Grammar
+from guided.errors import GuidedError, ModelError, ResultError
 
 
-class Stream(Iterator[Output], Generic[T]):
+class Stream(Iterator[Output], AsyncIterator[Output], Generic[T]):
     """Iterate for the outputs, or call `result()`. Leaving its `with` block, or dropping it, cancels it."""
 
-    def __init__(self, generation: Generation, grammar: Grammar[T] | None, model: object) -> None:
-        self._generation = generation
-        self._grammar = grammar
+    def __init__(self, prepared: Prepared[T], model: object, model_name: str) -> None:
+        self._generation = generation = prepared.generation
+        self._outbox = generation.outbox
+        self._reply = Reply(prepared, model_name)
+        self._is_traced = prepared.request.trace is not None
         self._model = model  # a model that nobody else holds must outlive its streams
-        self._texts: list[str] = []
-        self._steps: list[Step] = []
-        self._result: Result[T] | None = None
+        self._position = 0
         self._is_exhausted = False
+        self._result: Result[T] | None = None
+        self._reading = threading.RLock()
         self.ended = generation.ended
         """A future that is done once `result()` will not wait."""
         weakref.finalize(self, setattr, generation, "is_cancelled", True)
@@ -32,54 +36,64 @@ class Stream(Iterator[Output], Generic[T]):
 
     def __exit__(self, *_: object) -> None:
         self.cancel()
+        if self._is_traced:
+            with suppress(ModelError, ResultError):  # the trace has them; one that cannot be written raises
+                self.result()
 
     def __next__(self) -> Output:
+        while not self._is_exhausted:
+            if self._generation.is_cancelled:
+                self.ended.exception()
+            if output := self._take():
+                return output
+            self._outbox.arrival(self._position).result()
+        raise StopIteration
+
+    async def __anext__(self) -> Output:
+        import asyncio
+
         if self._is_exhausted:
-            raise StopIteration
-        piece = self._generation.pieces.get()
-        if piece is not None:
-            return self._output(piece)
-        self._is_exhausted = True
-        self.ended.result()
-        output = self._output(self._generation.last_piece, self._finish_reason())
-        self.result()  # it checks the value, so that no stream ends well on an invalid one
-        return output
+            raise StopAsyncIteration
+        await asyncio.wrap_future(self._outbox.arrival(self._position))
+        pieces = self._outbox.pieces
+        if (
+            self._generation.is_cancelled
+            or self._outbox.is_last(self._position)
+            or pieces[self._position].calls
+        ):
+            return await asyncio.to_thread(next, self)  # checking a value may take a while
+        return next(self)
 
     def cancel(self) -> None:
-        """Stop generating and free the slot. Any thread may call it."""
+        """Stop generating and free the slot. Any thread may call it. The next output is the last."""
         self._generation.is_cancelled = True
 
     def result(self) -> Result[T]:
-        """Wait for the end, reading whatever outputs are left."""
-        if not self._is_exhausted:
-            self.ended.result()  # one wake-up, not one for each token
-            for _ in self:
-                pass
-        if self._result is None:
-            self.ended.result()
-            self._result = self._checked_result()
-        return self._result
+        """Wait for the end. It takes no outputs away from whoever iterates."""
+        self.ended.exception()
+        self._outbox.wait_until_closed()
+        with self._reading:
+            if self._result is None:
+                self._result = self._reply.result()
+            return self._result
 
-    def _output(self, piece: Piece, finish_reason: FinishReason | None = None) -> Output:
-        self._texts.append(piece.text)
-        self._steps += piece.steps
-        is_json = self._grammar is not None and self._grammar.kind == "json_schema"
-        return Output(piece.text, piece.steps, finish_reason, self._texts if is_json else None, len(self._texts))
+    async def wait(self) -> Result[T]:
+        """`result()` for an event loop: no thread is blocked while the model runs."""
+        import asyncio
 
-    def _finish_reason(self) -> FinishReason:
-        generation = self._generation
-        reason = generation.finish_reason or "cancelled"
-        if reason == "stop_string":
-            text = "".join([*self._texts, generation.last_piece.text])
-            if self._grammar is None or replay(Vocabulary.of_bytes(), self._grammar, text).ok:
-                generation.finish_reason = reason = "stop"
-        return reason
+        with suppress(GuidedError):  # `result` raises it again, after writing any trace
+            await asyncio.wrap_future(self.ended)
+        return await asyncio.to_thread(self.result)
 
-    def _checked_result(self) -> Result[T]:
-        generation, text = self._generation, "".join(self._texts)
-        reason = generation.finish_reason or "cancelled"
-        value: Any = text
-        if self._grammar and reason in ("stop", "closed"):
-            value = self._grammar.parse(text)
-        shortened = list(generation.constraint.shortened) if reason == "closed" else []
-        return Result(text, reason, generation.usage, shortened, self._steps, self._grammar, value)
+    def _take(self) -> Output | None:
+        with self._reading:
+            pieces, start = self._outbox.pieces, self._position
+            if self._is_exhausted or start == len(pieces):
+                return None
+            self._is_exhausted = True  # and so it stays after an error
+            if self._outbox.is_last(start) or (self._generation.is_cancelled and self._outbox.is_closed):
+                # The result comes first, so that no stream ends well on an invalid value.
+                return self._reply.output(Piece.joined(pieces[start:]), self.result().finish_reason)
+            output = self._reply.output(pieces[start], None)
+            self._position, self._is_exhausted = start + 1, False
+            return output
