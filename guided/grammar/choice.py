@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from itertools import islice
 
-from guided.grammar import limits
+from guided import limits
 from guided.errors import GrammarError
 from guided.grammar.lark import literal
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from guided.grammar import limits
+from guided import limits
 from guided.errors import GrammarError
 
 _DEFINITION = re.compile(r"^[ \t]*[!?]?[\w-]+(?:::_)?[ \t]*[:\[]", re.MULTILINE)

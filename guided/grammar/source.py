@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from guided.grammar import limits
+from guided import limits
 from guided.cache import bounded_cache
 from guided.errors import GrammarError
 from guided.grammar.choice import compile_choice
