@@ -36,8 +36,8 @@ def read_trace(path: FilePath) -> Trace:
         _check_format(header)
         vocabulary = _vocabulary(_field(header, "vocabulary", dict))
         details = _details(header)
+        texts = {token: {b"", name.encode()} for token, name in vocabulary.names.items()}
     steps: list[Step] = []
-    texts = {token: {b"", name.encode()} for token, name in vocabulary.names.items()}
     for number, record in records:
         with _at_line(path, number):
             if "finish_reason" in record:
