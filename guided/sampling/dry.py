@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from guided.errors import RequestError
+from guided.limits import MAX_DRY_BREAKERS
 from guided.sampling import checks
 from guided.sampling.dry_breakers import Breakers
 from guided.sampling.penalties import last_tokens
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from guided.constraint import Vocabulary
 
 DEFAULT_BREAKERS = ("\n", ":", '"', "*")
-MAX_DRY_BREAKERS = 64
 # A penalty stays finite: where the grammar leaves only the repeat, the repeat is still allowed.
 _LARGEST_GROWTH = 1e30
 

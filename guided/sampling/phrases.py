@@ -72,28 +72,39 @@ class Phrases:
             self.ceiling[list(texts.containing(phrase))] = -np.inf
             for split in range(1, len(phrase)):
                 self._rests[phrase[:split]].append(phrase[split:])
+        # A token that starts inside a character reads differently after the start of one.
+        continuations = np.array(texts.continuations, dtype=np.intp)
+        self._banned_fragments = continuations[self.ceiling[continuations] < 0]
+        self.ceiling[continuations] = np.inf
         self.completing = lru_cache(maxsize=1024)(self._completing)
 
     def after(self, state: State, token: int) -> State | None:
         """The state after a token, or None if it completes a phrase."""
         text, pending = self._texts.read(state.pending + self._texts.token_bytes[token])
         text = state.tail + text
-        for length in self._lengths:
-            if any(text[start : start + length] in self._phrases for start in range(len(text) - length + 1)):
-                return None
-        return State(next(self._open_starts(text), ""), pending)
+        return None if self._holds_phrase(text) else State(next(self._open_starts(text), ""), pending)
 
     def _completing(self, state: State) -> Tokens:
-        """The tokens that complete a phrase which began before them; `ceiling` has those that hold one."""
-        found = [np.zeros(0, dtype=np.intp)]
-        text = state.tail
-        if state.pending:
-            finishing = [token for token in self._texts.continuations if self.after(state, token) is None]
-            found.append(np.array(finishing, dtype=np.intp))
-            text += "\ufffd"  # what the unfinished character reads as before any other token
-        for start in self._open_starts(text):
-            found += [self._texts.starting_with(rest) for rest in self._rests[start]]
-        return np.concatenate(found)
+        """The tokens that would complete a phrase here, besides those that `ceiling` always bans."""
+        if not state.pending:
+            return np.concatenate([self._banned_fragments, *self._finishing(state.tail)])
+        continuations = self._texts.continuations
+        banned = np.array([token for token in continuations if self.after(state, token) is None], np.intp)
+        broken = state.tail + "\ufffd"  # what the unfinished character reads as before any other token
+        others = [self._texts.starting_with("")] if self._holds_phrase(broken) else self._finishing(broken)
+        return np.concatenate([banned, *(tokens[~np.isin(tokens, continuations)] for tokens in others)])
+
+    def _finishing(self, text: str) -> list[Tokens]:
+        """For each phrase that the end of `text` starts, the tokens that start with its rest."""
+        rests = (rest for start in self._open_starts(text) for rest in self._rests[start])
+        return [self._texts.starting_with(rest) for rest in rests]
+
+    def _holds_phrase(self, text: str) -> bool:
+        return any(
+            text[start : start + length] in self._phrases
+            for length in self._lengths
+            for start in range(len(text) - length + 1)
+        )
 
     def _open_starts(self, text: str) -> Iterator[str]:
         """The ends of `text` that start a phrase, longest first."""

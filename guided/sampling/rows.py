@@ -8,6 +8,7 @@ Tokens = NDArray[np.intp]
 
 LARGEST = float(np.finfo(np.float32).max)
 _BLOCK = 1024
+_SAFE_EXPONENT = 60  # a billion terms of this size still fit a float32
 
 
 def log_probabilities(logits: Logits) -> Logits:
@@ -25,18 +26,39 @@ def weights(logits: Logits, peak: float, temperature: float = 1.0) -> Logits:
     return np.exp(shifted, out=shifted)
 
 
+def softmax_parts(logits: Logits, peak: float) -> tuple[Logits, float]:
+    """The numerators of the softmax and their sum, in as few passes over the row as stay exact."""
+    terms = np.exp(logits) if 0 <= peak <= _SAFE_EXPONENT else weights(logits, peak)
+    grid, rest = _as_grid(terms, _BLOCK)
+    return terms, float(np.einsum("ij->i", grid).sum() + rest.sum())  # `sum` alone is not vectorised
+
+
 def largest(values: Logits, count: int) -> Tokens:
     """The indexes of up to `count` largest values above minus infinity: in order, ties by index."""
-    floor = -LARGEST
-    if len(values) > max(count, _BLOCK // 4):
-        # Any `count` values bound the answer from below. The maxima of columns give a tight bound in
-        # one vectorised pass, several times faster than partitioning the whole row.
-        columns = max(_BLOCK, 4 * count)
-        rows = len(values) // columns
-        sample = values[: rows * columns].reshape(rows, columns).max(axis=0) if rows > 1 else values
-        floor = max(floor, np.partition(sample, -count)[-count])
-    found = (values >= floor).nonzero()[0]
+    found = _contenders(values, count)
     return found[(-values[found]).argsort(kind="stable")[:count]]
+
+
+def _contenders(values: Logits, count: int) -> Tokens:
+    """In order, a few more indexes than those of the `count` largest values."""
+    if len(values) < 32 * max(count, _BLOCK // 4):
+        return (values >= _floor(values, count)).nonzero()[0]
+    # Any `count` values bound the answer from below. The maxima of columns give a tight bound in one
+    # vectorised pass, several times faster than partitioning the row, and say which columns to search.
+    width = max(_BLOCK, 16 * count)
+    grid, rest = _as_grid(values, width)
+    peaks = grid.max(axis=0)
+    floor = _floor(peaks, count)
+    columns = (peaks >= floor).nonzero()[0]
+    lines, places = np.divmod((grid.take(columns, axis=1).ravel() >= floor).nonzero()[0], len(columns) or 1)
+    return np.concatenate([lines * width + columns[places], grid.size + (rest >= floor).nonzero()[0]])
+
+
+def _floor(values: Logits, count: int) -> float:
+    """The least of the `count` largest values, but above minus infinity."""
+    if len(values) <= max(count, _BLOCK // 4):  # few enough to sort whole
+        return -LARGEST
+    return max(-LARGEST, float(np.partition(values, -count)[-count]))
 
 
 def draw(weights: Logits, uniform: float) -> int:
@@ -55,3 +77,9 @@ def _locate(weights: Logits, share: float) -> tuple[int, float]:
     index = int(sums.searchsorted(target, side="right"))
     before = sums[index - 1] if index else 0.0
     return index, float((target - before) / (sums[index] - before))
+
+
+def _as_grid(values: Logits, columns: int) -> tuple[Logits, Logits]:
+    """The values in full rows of `columns`, and those that are left over."""
+    whole = len(values) - len(values) % columns
+    return values[:whole].reshape(-1, columns), values[whole:]

@@ -56,8 +56,7 @@ class Sampler:
             mask.apply(logits)
         allowed = logits if ids is None else logits[ids]
         index = _best(allowed)
-        weights = rows.weights(allowed, allowed[index])
-        total = float(weights.sum())
+        weights, total = rows.softmax_parts(allowed, allowed[index])
         top = rows.largest(allowed, alternatives).tolist() if alternatives else ()
 
         if self._processors:
