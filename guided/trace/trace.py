@@ -1,6 +1,7 @@
 """`Trace`: one run, as a value that needs neither the model nor its vocabulary."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,8 @@ from guided.constraint import Replay, Vocabulary
 from guided.grammar import Grammar
 from guided.trace.overrides import Override, overrides_by_field
 from guided.trace.steps import Step
+
+_TOKEN_NAME = re.compile(r"<[^<>\s]+>")  # as Lark writes one
 
 
 class VocabularyRecord(NamedTuple):
@@ -47,7 +50,8 @@ class Trace:
     ) -> "Trace":
         """`details` are the remaining fields: prompt, options, model and so on."""
         source = grammar.compiled if grammar and grammar.kind != "json_schema" else ""
-        used = {token for name, token in vocabulary.special_tokens.items() if name in source}
+        special = vocabulary.special_tokens
+        used = {special[name] for name in _TOKEN_NAME.findall(source) if name in special}
         used.update(step.token for step in steps if not vocabulary.is_ordinary(step.token))
         ends = [vocabulary.eos, *sorted(vocabulary.eos_tokens - {vocabulary.eos})]
         names = {token: vocabulary.name(token) for token in sorted(used.union(ends))}
