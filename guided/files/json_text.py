@@ -5,12 +5,15 @@ import math
 import re
 import sys
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any, NoReturn
 
 from guided.errors import InputError
 from guided.limits import MAX_DOCUMENT_DEPTH
 
 _LEXEME = re.compile(r'"(?:[^"\\]|\\.)*+"?(?P<colon>\s*+:)?|[][{}]|[^][{}",:\s]+', re.DOTALL)
+_UP_TO_A_BRACKET = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^][{}"]++)*+([][{}]?)', re.DOTALL)
+_DEPTH_CHANGE = {"[": 1, "{": 1, "]": -1, "}": -1, "": 0}
 _NUMBER = re.compile(r"-?[0-9]+(?P<float>(\.[0-9]+)?([eE][+-]?[0-9]+)?)")
 _HINTS = {
     "/": "JSON has no comments",
@@ -34,28 +37,40 @@ class JsonSyntaxError(InputError):
         return type(self), (self.cause, self.name, self.line, self.column)
 
 
-def parse_json(text: str, name: object = "", first_line: int = 1, max_depth: int = MAX_DOCUMENT_DEPTH) -> Any:
+class TooDeepError(JsonSyntaxError):
+    """A text may well be JSON, but it nests past the limit."""
+
+
+def parse_json(
+    text: str,
+    name: object = "",
+    first_line: int = 1,
+    max_depth: int = MAX_DOCUMENT_DEPTH,
+    decimals: bool = False,
+) -> Any:
     """The value of a JSON text. NaN, numbers that overflow, a repeated key and deep nesting are errors."""
+    kind = JsonSyntaxError
     try:
-        # Few texts have enough brackets to be too deep, and the others need no scan in Python.
-        if text.count("[") + text.count("{") > max_depth and _depth_exceeds(text, max_depth):
-            raise ValueError
-        return _DECODER.decode(text)
+        if (offset := _too_deep_at(text, max_depth)) is None:
+            return (_DECIMAL_DECODER if decimals else _DECODER).decode(text)
+        kind, cause = TooDeepError, f"nested deeper than the limit of {max_depth} levels"
     except json.JSONDecodeError as error:
         cause, offset = _explain(error), error.pos
     except ValueError:
-        cause, offset = next(_faults(text, max_depth), ("this is not JSON", 0))
+        cause, offset = next(_faults(text), ("this is not JSON", 0))
     line = first_line + text.count("\n", 0, offset)
-    raise JsonSyntaxError(cause, str(name), line, offset - text.rfind("\n", 0, offset))
+    raise kind(cause, str(name), line, offset - text.rfind("\n", 0, offset))
 
 
-def _depth_exceeds(text: str, max_depth: int) -> bool:
+def _too_deep_at(text: str, max_depth: int) -> int | None:
+    if text.count("[") + text.count("{") <= max_depth:
+        return None
     depth = 0
-    for bracket in re.sub(r'"(?:[^"\\]|\\.)*+"?|[^][{}"]+', "", text, flags=re.DOTALL):
-        depth += 1 if bracket in "[{" else -1
+    for match in _UP_TO_A_BRACKET.finditer(text):
+        depth += _DEPTH_CHANGE[match[1]]
         if depth > max_depth:
-            return True
-    return False
+            return match.start(1)
+    return None
 
 
 def _explain(error: json.JSONDecodeError) -> str:
@@ -71,15 +86,13 @@ def _explain(error: json.JSONDecodeError) -> str:
     return f"not JSON: {message[0].lower()}{message[1:]}" + (f" ({_HINTS[found]})" if found in _HINTS else "")
 
 
-def _faults(text: str, max_depth: int) -> Iterator[tuple[str, int]]:
+def _faults(text: str) -> Iterator[tuple[str, int]]:
     """What the decoder's hooks refuse, with the offsets that they are not told."""
     open_keys: list[set[str]] = []
     for match in _LEXEME.finditer(text):
         lexeme = match[0]
         if lexeme in "[{":
             open_keys.append(set())
-            if len(open_keys) > max_depth:
-                yield f"nested deeper than the limit of {max_depth} levels", match.start()
         elif lexeme in "]}":
             del open_keys[-1:]
         elif match["colon"] and open_keys:
@@ -119,10 +132,18 @@ def _finite_float(spelling: str) -> float:
     return number
 
 
+def _decimal(spelling: str) -> Decimal:
+    # A number too small for a float reads as zero: exact arithmetic on 1e-999999999 would not end.
+    return Decimal(spelling) if _finite_float(spelling) else Decimal("0.0")
+
+
 def _refuse(spelling: str) -> NoReturn:
     raise ValueError
 
 
 _DECODER = json.JSONDecoder(
     object_pairs_hook=_unique_object, parse_float=_finite_float, parse_constant=_refuse
+)
+_DECIMAL_DECODER = json.JSONDecoder(
+    object_pairs_hook=_unique_object, parse_float=_decimal, parse_constant=_refuse
 )

@@ -1,0 +1,20 @@
+"""What validation finds."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`pointer` is the JSON pointer of the value at fault, and `keyword` is None where it is no JSON at all."""
+
+    pointer: str
+    message: str
+    keyword: str | None = None
+    file: str | None = None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        place = "".join(f"{part}:" for part in (self.file, self.line) if part is not None)
+        # A key may hold a line break, and one problem is one line.
+        pointer = "".join(char if char.isprintable() else f"\\u{ord(char):04x}" for char in self.pointer)
+        return f"{place} #{pointer}: {self.message}".lstrip()
