@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field, fields
 from difflib import get_close_matches
 from typing import Any, Generic, NamedTuple, Self, TypeAlias
 
-from typing_extensions import TypeVar
+from typing_extensions import TypeForm, TypeVar
 
 from guided.engine.tools import Tool, checked_choice, checked_tools
 from guided.errors import RequestError
@@ -44,7 +44,7 @@ class Request(SamplingOptions, Generic[T]):
     """`prompt` is one user message, a list of messages, an `Infill` pair, or a list of token ids."""
 
     prompt: Prompt
-    grammar: Grammar[T] | type[T] | Mapping[str, Any] | bool | None = None
+    grammar: Grammar[T] | TypeForm[T] | Mapping[str, Any] | bool | None = None
     _: KW_ONLY
     system: str | None = _option(None, "A system message to put before the prompt.")
     raw: bool = _option(False, "Continue the prompt as plain text, without the chat template.")

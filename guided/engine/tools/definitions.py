@@ -86,9 +86,14 @@ def _tool(entry: object) -> Tool:
         raise checks.refusal("its name", "1 to 128 letters, digits or any of _ . : / -", name)
     if not isinstance(description, str | None):
         raise checks.refusal("its description", "a string", description)
-    if not isinstance(parameters, Mapping | None):
+    if parameters is not None and not _may_be_object(parameters):
         raise checks.refusal("its parameters", "a JSON Schema of an object", parameters)
     return Tool(name, description or "", json_source.dump(parameters or _NO_PARAMETERS), function)
+
+
+def _may_be_object(schema: object) -> bool:
+    kinds = schema.get("type", "object") if isinstance(schema, Mapping) else None
+    return kinds == "object" or (isinstance(kinds, list) and "object" in kinds)
 
 
 def _unwrapped(entry: object) -> Mapping[str, Any]:
