@@ -57,7 +57,7 @@ def native_chain(model, size, options):
 
 
 def measure(model, vocabulary, options):
-    """Median microseconds a token: ours, the native fill, the native samplers. They take turns on each row."""
+    """Median microseconds a token: ours, the native fill, the native samplers. They take turns."""
     random = np.random.default_rng(1)
     size, window = len(vocabulary), max(options.dry_penalty_last_n, 0)
     rows = zipf_rows(random, size)

@@ -13,17 +13,18 @@ _SAFE_EXPONENT = 60  # a billion terms of this size still fit a float32
 
 def log_probabilities(logits: Logits) -> Logits:
     """The log-softmax of a row."""
-    shifted = logits - logits.max()
+    shifted: Logits = logits - logits.max()
     shifted -= np.log(np.exp(shifted).sum())
     return shifted
 
 
 def weights(logits: Logits, peak: float, temperature: float = 1.0) -> Logits:
     """The softmax before its division by the sum; `peak` is the largest logit."""
-    shifted = logits - peak
+    shifted: Logits = logits - peak
     if temperature != 1:
         shifted /= temperature
-    return np.exp(shifted, out=shifted)
+    np.exp(shifted, out=shifted)
+    return shifted
 
 
 def softmax_parts(logits: Logits, peak: float) -> tuple[Logits, float]:

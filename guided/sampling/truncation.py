@@ -18,7 +18,7 @@ def top_p(logits: Logits, p: float) -> Tokens:
 
 
 def min_p(logits: Logits, p: float) -> Tokens:
-    return (logits >= logits.max() + math.log(p)).nonzero()[0]
+    return (logits >= float(logits.max()) + math.log(p)).nonzero()[0]
 
 
 def typical_p(logits: Logits, p: float) -> Tokens:
