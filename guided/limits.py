@@ -2,7 +2,9 @@
 
 MAX_SCHEMA_BYTES = 4_000_000
 MAX_SCHEMA_DEPTH = 200  # nested objects and arrays
-MAX_REF_CHAIN = 200  # `$ref`s in a row that apply to one value
+MAX_REF_CHAIN = 100  # `$ref`s, `allOf`s and the like in a row that apply to one value
+MAX_SCHEMA_NODES = 100_000  # different subschemas, and intersections of them, that a value can have to match
+MAX_COMPILED_SCHEMA_BYTES = 16_000_000  # of the grammar that a schema is rewritten to
 MAX_DOCUMENT_DEPTH = 200  # nested objects and arrays
 
 MAX_PATTERN_LENGTH = 50_000
@@ -18,5 +20,6 @@ MAX_CHOICE_BYTES = 16_000_000
 
 MAX_TRACE_VOCABULARY = 2_000_000  # tokens; a replay without the tokenizer sets aside room for each
 
+MAX_BANNED_LENGTH = 200  # characters of one text of `BanText`
 MAX_DRY_BREAKERS = 64  # distinct sequence breakers of one request
 MAX_TOOLS = 128

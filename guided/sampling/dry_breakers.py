@@ -86,8 +86,7 @@ class Breakers:
                 if breaker in word:
                     self.is_whole[token] = True
                     tails.add(())
-            for start, rests in self._tails_by_start.items():
-                if word.endswith(start):
-                    tails |= rests
+            for offset in range(len(word)):
+                tails.update(self._tails_by_start.get(word[offset:], ()))
             self._tails_by_head[token] = tails
         return self._tails_by_head[token]

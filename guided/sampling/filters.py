@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from guided.errors import SamplingError
+from guided.limits import MAX_BANNED_LENGTH
 from guided.sampling import checks
 from guided.sampling.per_vocabulary import cached
 from guided.sampling.phrases import START, Phrases, TokenTexts
@@ -72,8 +73,9 @@ class BanText(TokenFilter):
         self._ignore_case = checks.flag("ignore_case", ignore_case)
         groups = ([group] if isinstance(group, str) else group for group in texts)
         self._texts = tuple(text for group in groups for text in checks.texts("texts", group))
-        if "" in self._texts:
-            raise checks.refusal("texts", "strings that are not empty", "")
+        for text in self._texts:
+            if not 0 < len(text) <= MAX_BANNED_LENGTH:
+                raise checks.refusal("a banned text", f"1 to {MAX_BANNED_LENGTH} characters long", text)
 
     def prepare(self, vocabulary: Vocabulary) -> None:
         fold = self._ignore_case

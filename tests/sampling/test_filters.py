@@ -9,6 +9,7 @@ import pytest
 
 from guided.constraint import Constraint, Vocabulary
 from guided.errors import RequestError, SamplingError
+from guided.limits import MAX_BANNED_LENGTH
 from guided.sampling import BanText, Sampler, SamplingOptions, TokenFilter
 
 ALPHABET = "aabeEsSßẞéÉkK\u212a日本😀\ufffd "
@@ -101,3 +102,12 @@ def test_a_filter_asks_once_for_a_vocabulary_and_does_not_keep_it():
 def test_what_cannot_be_banned_is_refused(texts):
     with pytest.raises(RequestError):
         BanText(texts)
+
+
+def test_the_limit_on_a_banned_text(sampler_of, mask_of, row_of):
+    sampler = sampler_of(processors=[BanText("a" * MAX_BANNED_LENGTH)])
+    for _ in range(MAX_BANNED_LENGTH - 1):
+        sampler.accept(ord("a"))
+    assert sampler.choose(row_of(a=2, b=1), mask_of()).token == ord("b")
+    with pytest.raises(RequestError, match=f"{MAX_BANNED_LENGTH} characters"):
+        BanText("a" * (MAX_BANNED_LENGTH + 1))
