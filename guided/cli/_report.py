@@ -1,6 +1,7 @@
 """How commands show a run: the answer on standard output, and all else on standard error."""
 
 import json
+import sys
 from collections.abc import Iterable
 from dataclasses import asdict
 from time import perf_counter
@@ -30,8 +31,15 @@ class Clock:
 
 def print_stream(stream: Stream[Any], said: list[str]) -> None:
     """Print the answer as it comes, and end its line whatever happens. `said` gets the pieces."""
+    is_reasoning = False
     try:
         for output in stream:
+            if output.reasoning:
+                is_reasoning = True
+                write(output.reasoning, sys.stderr)
+            if is_reasoning and (output.text or output.stop):
+                is_reasoning = False
+                report("")
             if output.text:
                 said.append(output.text)
                 write(output.text)
@@ -40,35 +48,49 @@ def print_stream(stream: Stream[Any], said: list[str]) -> None:
             write("\n")
 
 
+def value_of(result: Result[Any]) -> Any:
+    """The value, or None for a reply that calls tools. It raises if the reply was cut off."""
+    return None if result.tool_calls and result.finish_reason in ("tool_calls", "closed") else result.value
+
+
+def calls_of(result: Result[Any]) -> list[dict[str, Any]]:
+    return [{"name": call.name, "arguments": call.arguments} for call in result.tool_calls]
+
+
 def report_confidence(result: Result[Any]) -> None:
     for pointer, probability in result.confidence.items():
         report(f"{probability:.3f}  {pointer or '(all)'}")
 
 
-def report_probabilities(steps: Iterable[Step]) -> None:
+def report_probabilities(steps: Iterable[Step], count: int) -> None:
     for step in steps:
-        others = "  ".join(f"{_quoted(other.text)} {other.probability:.3f}" for other in step.top)
+        others = "  ".join(f"{_quoted(other.text)} {other.probability:.3f}" for other in step.top[:count])
         report(f"{_quoted(_text(step)):<16} {others or step.origin}")
 
 
-def as_json(result: Result[Any], confidence: bool, probabilities: bool) -> dict[str, Any]:
+def as_json(result: Result[Any], confidence: bool, count: int) -> dict[str, Any]:
+    """`count` is how many of the likeliest tokens to list at each choice."""
     try:
-        data = {"value": result.value}
+        data = {"value": value_of(result)}
     except IncompleteError as error:
         data = {"error": str(error)}
     data |= {"text": result.text, "finish_reason": result.finish_reason, "usage": asdict(result.usage)}
     if result.finish_reason == "closed":
         data["shortened"] = result.shortened
+    if result.tool_calls:
+        data["tool_calls"] = calls_of(result)
+    if result.reasoning:
+        data["reasoning"] = result.reasoning
     if confidence:
         data["confidence"] = result.confidence
-    if probabilities:
+    if count:
         data["probabilities"] = [
             {
                 "token": step.token,
                 "text": _text(step),
                 "origin": step.origin,
                 "probability": step.probability,
-                "top": [other._asdict() for other in step.top],
+                "top": [other._asdict() for other in step.top[:count]],
             }
             for step in result.steps
         ]

@@ -1,5 +1,7 @@
 """`guided batch`."""
 
+import logging
+import os
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -68,7 +70,7 @@ def command(
     if template_file:
         template = read_text(template_file).rstrip("\n")
     task = Task(grammar, template=template, confidence=confidence, **options)
-    runner = OnRay(address=address, actors=actors, **model_settings) if address else Runner(**model_settings)
+    runner = _on_ray(address, actors, model_settings) if address else Runner(**model_settings)
     with _Bar() as bar:
         progress = run_batch(source, target, task, runner, overwrite=overwrite, on_progress=bar.show)
     earlier = f" ({progress.resumed:,} from an earlier run)" if progress.resumed else ""
@@ -77,6 +79,14 @@ def command(
     )
     if progress.failed:
         click.get_current_context().exit(FAILED)
+
+
+def _on_ray(address: str, actors: int | None, model_settings: dict[str, Any]) -> OnRay:
+    """Ray narrates on standard error, over our progress bar. What goes wrong reaches us as an exception."""
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
+    runner = OnRay(address=address, actors=actors, **model_settings)
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)  # after the import, which sets it too
+    return runner
 
 
 class _Bar(ExitStack):

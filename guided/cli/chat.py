@@ -17,18 +17,17 @@ from guided.grammar import Grammar
 _HINT = "Ctrl-C stops an answer, /reset forgets the conversation, and /exit or Ctrl-D leaves."
 
 
-@click.command("chat")
+@click.command("chat", epilog=_HINT)
 @click.option("--stats", is_flag=True, help="Report tokens, forward passes and time after each answer.")
 @grammar_options
 @model_options
-@request_options(without=["raw", "trace", "top_probabilities"])
+@request_options(without=["raw", "trace", "top_probabilities", "tools", "tool_choice", "parallel_tool_calls"])
 def command(
     stats: bool, grammar: Grammar[Any] | None, model_settings: dict[str, Any], options: dict[str, Any]
 ) -> None:
     """Talk with a model, one line a turn.
 
     Each turn computes only what is new in the conversation. End a line with a backslash to go on in the next.
-    Ctrl-C stops an answer, /reset forgets the conversation, and /exit or Ctrl-D leaves.
     """
     Request("", grammar, **options)  # a bad option should not wait for the first turn
     with load(**model_settings) as model:

@@ -57,10 +57,10 @@ def command(
         if stats:
             clock.report(result)
     if as_json:
-        _print_json(_report.as_json(result, confidence, probabilities=request.top_probabilities > 0))
+        _print_json(_report.as_json(result, confidence, request.top_probabilities))
     else:
-        _report_details(result, confidence, probabilities=request.top_probabilities > 0)
-    _ = result.value  # it raises if the answer was cut off
+        _report_details(result, confidence, request.top_probabilities)
+    _report.value_of(result)  # it raises if the answer was cut off
 
 
 def _read_prompt(prompt: str | None, file: Path | None, is_exact: bool) -> str:
@@ -87,12 +87,15 @@ def _check_distribution(grammar: Grammar[Any] | None, given: list[str]) -> None:
 def _stream(model: Model, request: Request[Any]) -> Result[Any]:
     with model.stream(request) as stream:
         _report.print_stream(stream, [])
-        return stream.result()
+        result = stream.result()
+    for call in _report.calls_of(result):
+        write(json.dumps(call, ensure_ascii=False) + "\n")
+    return result
 
 
-def _report_details(result: Result[Any], confidence: bool, probabilities: bool) -> None:
-    if probabilities:
-        _report.report_probabilities(result.steps)
+def _report_details(result: Result[Any], confidence: bool, top_count: int) -> None:
+    if top_count:
+        _report.report_probabilities(result.steps, top_count)
     if confidence:
         _report.report_confidence(result)
     if result.finish_reason == "closed":

@@ -132,12 +132,16 @@ def flag_for(name: str) -> str:
 
 def _option_for(field: dataclasses.Field[Any]) -> Decorator | None:
     flag, text = flag_for(field.name), field.metadata.get("help")
+    if field.name == "tools":
+        return click.option(flag, type=FILE, help="A file with a list of OpenAI tool definitions.")
     if text is None:
         return None
     if field.name == "logit_bias":
         return click.option(flag, metavar="TOKEN=AMOUNT", multiple=True, help=text)
     if field.name == "trace":
         return click.option(flag, type=FILE, help=text)
+    if field.name == "tool_choice":
+        return click.option(flag, metavar="TEXT", help=text)
     if get_origin(field.type) is Sequence:
         is_texts = get_args(field.type) == (str,)
         return click.option(flag, metavar="TEXT", multiple=True, help=text) if is_texts else None
@@ -151,10 +155,13 @@ def _option_for(field: dataclasses.Field[Any]) -> Decorator | None:
 
 
 def _request_keywords(ban: Sequence[str] = (), ban_ignore_case: bool = False, **given: Any) -> dict[str, Any]:
+    from guided.files import read_data
     from guided.sampling import BanText
 
     if ban_ignore_case and not ban:
         raise click.UsageError("--ban-ignore-case needs --ban.")
+    if "tools" in given:
+        given["tools"] = read_data(given["tools"])
     if "logit_bias" in given:
         given["logit_bias"] = dict(map(_bias, given["logit_bias"]))  # in a mapping, digits are an id
     if ban:

@@ -60,11 +60,15 @@ def _fields(outcome: Result[Any] | GuidedError, task: Task) -> dict[str, str]:
             raise outcome
         value = _value(outcome)
     except GuidedError as error:
-        text = {"text": _dump(error.text)} if isinstance(error, ResultError) else {}
+        text = {"partial_text": _dump(error.text)} if isinstance(error, ResultError) else {}
         return {"error": _dump(str(error))} | text
     extras: dict[str, Any] = {}
     if outcome.finish_reason == "closed":
         extras |= {"finish_reason": "closed", "shortened": outcome.shortened}
+    if outcome.tool_calls:
+        extras["tool_calls"] = [call.to_dict() for call in outcome.tool_calls]
+    if outcome.reasoning:
+        extras["reasoning"] = outcome.reasoning
     if task.confidence:
         extras["confidence"] = outcome.confidence
     return {"value": value} | {name: _dump(extra) for name, extra in extras.items()}
@@ -72,6 +76,8 @@ def _fields(outcome: Result[Any] | GuidedError, task: Task) -> dict[str, str]:
 
 def _value(result: Result[Any]) -> str:
     """JSON on one line, spaced alike whatever layout the model chose."""
+    if result.tool_calls and result.finish_reason in ("tool_calls", "closed"):
+        return "null"
     _ = result.value  # it raises if the answer was cut off
     if result.grammar and result.grammar.kind == "json_schema":
         return _STRING_OR_GAP.sub(lambda part: part[1] or (f"{part[2]} " if part[2] else ""), result.text)

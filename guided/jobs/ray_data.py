@@ -11,7 +11,8 @@ from guided.jobs.rows import Row
 from guided.jobs.runner import ModelSource, open_model
 from guided.jobs.task import Task
 
-_JSON_COLUMNS = ("value", "shortened", "confidence")
+_TEXT_COLUMNS = ("error", "partial_text", "finish_reason", "reasoning")
+_JSON_COLUMNS = ("value", "shortened", "tool_calls", "confidence")
 
 
 class Generate:
@@ -37,8 +38,9 @@ class Generate:
 
         table = BlockAccessor.for_block(BlockAccessor.batch_to_block(batch)).to_arrow()
         answers = self.answer(Row(number, columns) for number, columns in enumerate(table.to_pylist(), 1))
-        names = ["value", "error", "text", "finish_reason", "shortened"]
-        for name in [*names, "confidence"] if self._task.confidence else names:
+        added = (*_JSON_COLUMNS, *_TEXT_COLUMNS)
+        table = table.drop_columns([name for name in added if name in table.column_names])
+        for name in added:
             texts = [answer.fields.get(name) for answer in answers]
             cells = texts if name in _JSON_COLUMNS else [text and json.loads(text) for text in texts]
             table = table.append_column(name, pyarrow.array(cells, pyarrow.string()))

@@ -16,6 +16,7 @@ from guided.jobs.ray_local import local_ray
 from guided.jobs.rows import Row
 from guided.jobs.runner import ModelSource, Runner
 from guided.jobs.task import Task
+from guided.models import pull
 
 # Only this process needs to see the files. It hands Ray this many rows for each actor at a time.
 _WINDOW_ROWS = 20_000
@@ -42,7 +43,7 @@ def divide(nodes: Sequence[Mapping[str, float]], actors: int | None, use_gpus: b
         return Share(actors, _largest_share(cpus, actors), 0)
     gpu_share = _largest_share(gpus, actors)
     # The GPUs decide where the actors go, and a node's cores must be enough for those that it gets.
-    cores = min(cpu / min(actors, max(1, gpu // gpu_share)) for cpu, gpu in zip(cpus, gpus, strict=True))
+    cores = min(cpu / min(actors, max(1, int(gpu / gpu_share))) for cpu, gpu in zip(cpus, gpus, strict=True))
     return Share(actors, math.floor(cores) or _fraction(math.ceil(1 / cores)), gpu_share)
 
 
@@ -101,6 +102,8 @@ class OnRay(Runner):
                 raise ModelError(f"cannot connect to Ray at {self._address}: {error}") from error
             stack.callback(ray.shutdown)
         elif not ray.is_initialized():
+            if not callable(self.model):  # here a download shows its progress, and a wrong name fails at once
+                pull(self.model, self.settings.get("weight_type"))
             stack.enter_context(local_ray())
 
     def _answer_window(self, task: Task, rows: list[Row], share: Share) -> Iterator[Answer]:

@@ -13,8 +13,7 @@ from guided.grammar import Grammar
 from guided.jobs.template import Template
 
 _PROMPTS = ("prompt", "messages")
-_GRAMMARS: dict[str, Any] = {"schema": Grammar.json_schema, "regex": Grammar.regex, "choice": Grammar.choice}
-_FOR_SCHEMAS = ("extra_keys", "any_order", "layout")
+_GRAMMARS = ("schema", "regex", "choice")
 # A row is data: it can name no file to write and no code to run.
 _OPTIONS = {field.name for field in fields(Request)} - {"prompt", "grammar", "trace", "processors"}
 _KNOWN = {"id", "suffix", *_PROMPTS, *_GRAMMARS, *_OPTIONS}
@@ -33,8 +32,10 @@ class Task:
     ) -> None:
         if "trace" in options:
             raise RequestError("a trace records one run, not a batch", "trace")
-        self.grammar = Request("", grammar, **options).resolve_grammar()  # a bad option fails now, once
-        self.options = {name: value for name, value in options.items() if name not in _FOR_SCHEMAS}
+        request = Request("", grammar, **options)  # a bad option fails now, once
+        self.grammar = request.resolve_grammar()
+        compiled_in = () if request.tools else request.schema_options
+        self.options = {name: value for name, value in options.items() if name not in compiled_in}
         self.template = None if template is None else Template(template)
         self.confidence = confidence
 
@@ -48,8 +49,7 @@ class Task:
         if from_csv:
             given = {name: _from_cell(name, cell) for name, cell in given.items() if cell}
         options = self.options | {name: value for name, value in given.items() if name in _OPTIONS}
-        for_schema = {name: options.pop(name) for name in _FOR_SCHEMAS if name in options}
-        return Request(_prompt(given), self._grammar(given, for_schema), **options)
+        return Request(_prompt(given), self._grammar(given), **options)
 
     def check_columns(self, columns: Collection[str]) -> None:
         """Refuse a table of which no row could be used."""
@@ -70,14 +70,17 @@ class Task:
             "options": options | ({"confidence": True} if self.confidence else {}),
         }
 
-    def _grammar(self, row: Mapping[str, Any], for_schema: Mapping[str, Any]) -> Grammar[Any] | None:
-        own = [name for name in _GRAMMARS if name in row]
-        if len(own) > 1:
-            raise RequestError(f"a row has one grammar, not both {own[0]!r} and {own[1]!r}", own[1])
-        if for_schema and own != ["schema"]:
-            name = next(iter(for_schema))
-            raise RequestError(f"{name} needs a schema in the same row", name)
-        return _GRAMMARS[own[0]](row[own[0]], **for_schema) if own else self.grammar
+    def _grammar(self, row: Mapping[str, Any]) -> Any:
+        match [name for name in _GRAMMARS if name in row]:
+            case ["schema"]:
+                return row["schema"]  # `Request` compiles it, with the row's options
+            case ["regex"]:
+                return Grammar.regex(row["regex"])
+            case ["choice"]:
+                return Grammar.choice(row["choice"])
+            case [first, second, *_]:
+                raise RequestError(f"a row has one grammar, not both {first!r} and {second!r}", second)
+        return self.grammar
 
 
 def _prompt(row: Mapping[str, Any]) -> Any:

@@ -57,7 +57,11 @@ def _write(writer: gguf.GGUFWriter, tensors: list[Tensor], title: str) -> None:
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
     for tensor in tqdm(tensors, desc=f"Converting {title}", unit="tensor", disable=None, leave=False):
-        writer.write_tensor_data(tensor.load())
+        values = tensor.load()
+        try:
+            writer.write_tensor_data(values)
+        except OSError as error:  # NumPy's message has only the counts of bytes
+            raise OSError(f"writing the converted file failed; is the disk full? ({error})") from error
 
 
 def _require_room(folder: Path, size: int) -> None:
