@@ -12,7 +12,7 @@ from guided.engine.tools.formats import CallFormat
 from guided.engine.tools.functions import keyword_arguments
 from guided.errors import GrammarError, InputError, InvalidResultError, RequestError
 from guided.grammar import Grammar, json_source
-from guided.schema.drafts import ASSERTIONS, draft_of
+from guided.schema.drafts import ASSERTIONS, draft_of, identifier_of
 from guided.schema.spans import value_spans
 
 
@@ -45,13 +45,15 @@ class ToolCall:
 
 def call_grammar(tools: Sequence[Tool], form: CallFormat, options: dict[str, Any]) -> Grammar[Any]:
     """The grammar of one call to any of the tools. `options` are those of `Grammar.json_schema`."""
-    addressed = {f"urn:guided:tool:{index}": tool for index, tool in enumerate(tools)}
+    addressed = _by_address(tools)
     schema = {
         "anyOf": [_call(tool, address, form) for address, tool in addressed.items()],
         "$defs": {address: _resource(tool, address) for address, tool in addressed.items()},
     }
+    # A call's last token often holds the line break before the closing tag, so the grammar must hold it too.
+    spelling = options | ({"final_newline": True} if form.closer else {})
     try:
-        return Grammar.json_schema(schema, **options, **({"final_newline": True} if form.closer else {}))
+        return Grammar.json_schema(schema, **spelling)
     except GrammarError as error:
         raise RequestError(_blame(error, tools, options), "tools") from error
 
@@ -67,6 +69,16 @@ def read_call(text: str, tools: Sequence[Tool], form: CallFormat) -> ToolCall:
     except InvalidResultError as error:
         raise InvalidResultError(f"in the call of {name}: {error}", text) from error
     return ToolCall(f"call_{secrets.token_hex(12)}", name, value, arguments, bound)
+
+
+def _by_address(tools: Sequence[Tool]) -> dict[str, Tool]:
+    """A schema keeps a URI of its own, which its references may use, unless another tool has taken it."""
+    addressed: dict[str, Tool] = {}
+    for index, tool in enumerate(tools):
+        schema = json.loads(tool.parameters)
+        own = (identifier_of(schema, draft_of(schema)) or "").partition("#")[0]
+        addressed[own if ":" in own and own not in addressed else f"urn:guided:tool:{index}"] = tool
+    return addressed
 
 
 def _resource(tool: Tool, address: str) -> dict[str, Any]:
@@ -96,4 +108,4 @@ def _blame(error: GrammarError, tools: Sequence[Tool], options: dict[str, Any]) 
             Grammar.json_schema(tool.parameters, **options)
         except GrammarError as own:
             return f"the parameters of the tool {tool.name!r}: {own}"
-    return f"no call of these tools can be generated (their arguments must be objects): {error.args[0]}"
+    return f"no call of these tools can be generated: {error.args[0]}"

@@ -54,7 +54,7 @@ LLAMA_3 = CallFormat("llama3", "parameters", "; ", lead_in="<|python_tag|>", may
 GENERIC = CallFormat("generic", "arguments", "\n")
 
 _PROBE = Tool("probe", "guided probe", '{"type": "object", "properties": {"x": {"type": "string"}}}')
-_PROBE_MESSAGES = [
+_PROBE_MESSAGES: list[Message] = [
     {"role": "user", "content": "Hello"},
     {"role": "assistant", "tool_calls": [{"function": {"name": "probe", "arguments": {"x": "y"}}}]},
     {"role": "tool", "content": "Done"},
