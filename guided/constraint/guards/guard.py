@@ -1,0 +1,146 @@
+"""One sequence's guard."""
+
+from collections.abc import Iterable, Iterator
+
+from guided.constraint.guards.frames import Frame, document_frame
+from guided.constraint.guards.risk import Risk, risk_at, taken_endings
+from guided.constraint.guards.scout import Scout
+from guided.constraint.guards.token_groups import (
+    Closers,
+    closers_in,
+    groups_in,
+    tokens_by_text,
+    with_whole_key,
+)
+from guided.constraint.guards.tracker import Mode, Position, advance, decode_string
+from guided.constraint.mask import Mask
+from guided.constraint.vocabulary import Vocabulary
+from guided.errors import ConstraintError
+from guided.grammar.json import Guards
+
+# So few tokens are quicker to try one by one than to sort out.
+_FEW_TOKENS = 64
+
+
+class Guard:
+    """It is only ever given bytes that the grammar takes."""
+
+    __slots__ = ("_position", "_scout", "_tails")
+
+    def __init__(self, guards: Guards) -> None:
+        self._position = Position(document_frame(guards.root))
+        self._scout = None if guards.root is None else Scout(guards)
+        self._tails: tuple[Frame, Mask, list[int]] | None = None
+
+    def copy(self) -> "Guard":
+        twin = object.__new__(Guard)
+        twin._position, twin._tails = self._position, self._tails
+        twin._scout = self._scout and self._scout.copy()
+        return twin
+
+    @property
+    def can_stop(self) -> bool:
+        return self._position.can_stop
+
+    def feed(self, data: bytes) -> None:
+        position, length = advance(self._position, data)
+        if length < len(data):
+            raise ConstraintError("the text breaks a guard of the schema")
+        self._position = position
+        if self._scout:
+            self._scout.feed(data)
+
+    def accepts(self, data: bytes) -> int:
+        """The length of the longest prefix of `data` that breaks nothing and leads to no dead end."""
+        position, length = advance(self._position, data)
+        while length and self._scout and self._scout.is_dead_end(position, data[:length]):
+            position, length = advance(self._position, data[: length - 1])
+        return length
+
+    def vetoes(self, vocabulary: Vocabulary, mask: Mask) -> list[int]:
+        """The tokens of `mask` that must not come next."""
+        position = self._position
+        if position.mode <= Mode.IN_STRING:
+            return self._vetoes_in_string(vocabulary, mask)
+        if self._scout is None:
+            is_key_next = position.mode == Mode.BEFORE_KEY and position.frame.key is not None
+            return self._failing(vocabulary, with_whole_key(vocabulary, mask, is_key_next))
+        vetoed: list[int] = []
+        for heads, tokens in groups_in(vocabulary, mask):
+            if not self._passes(heads[0]):
+                vetoed += tokens
+            elif len(tokens) > len(heads) or vocabulary.token_bytes[tokens[0]] != heads[0]:
+                inside = advance(position, heads[0])[0]
+                vetoed += self._failing(vocabulary, _going_on(vocabulary, mask, inside, heads, tokens))
+        return vetoed
+
+    def _vetoes_in_string(self, vocabulary: Vocabulary, mask: Mask) -> list[int]:
+        position = self._position
+        closers = closers_in(vocabulary, mask, position.is_escaped)
+        is_key = position.mode == Mode.IN_KEY
+        if self._scout is None:
+            return self._failing(
+                vocabulary, closers.with_whole_key + (self._taken(closers) if is_key else [])
+            )
+        if risk_at(position):
+            every = mask.tokens().tolist() if mask.count <= _FEW_TOKENS else None
+            closing = (token for tokens in closers.by_tail.values() for token in tokens)
+            return self._failing(vocabulary, {*closing, *_going_on(vocabulary, mask, position, [b""], every)})
+        frame = position.frame
+        if position.is_examined or (is_key and (frame.is_judged or len(frame.forms) > 1)) or frame.rivals:
+            return self._failing(
+                vocabulary, (token for tokens in closers.by_tail.values() for token in tokens)
+            )
+        taken = self._taken(closers)
+        if is_key:
+            closing = (t for tail, tokens in closers.by_tail.items() if tail.strip(b'": ') for t in tokens)
+            return self._failing(vocabulary, [*taken, *closing])
+        return self._failing(vocabulary, taken) + self._failing_tails(vocabulary, mask, closers, taken)
+
+    def _taken(self, closers: Closers) -> list[int]:
+        """The tokens that would end the string as a key or an item that is there already."""
+        frame, mode, text = self._position[:3]
+        if mode == Mode.IN_STRING and not frame.is_unique:
+            return []
+        endings = (body for body in closers.by_body if decode_string(text + body) in frame.seen)
+        return [token for body in endings for token in closers.by_body[body]]
+
+    def _failing_tails(
+        self, vocabulary: Vocabulary, mask: Mask, closers: Closers, taken: list[int]
+    ) -> list[int]:
+        """Where a string's content does not matter, what may follow it is worked out once for the string."""
+        frame = self._position.frame
+        if self._tails and self._tails[0] is frame and self._tails[1] is mask:
+            return self._tails[2]
+        vetoed: list[int] = []
+        for tokens in closers.by_tail.values():
+            if self._failing(vocabulary, [token for token in tokens if token not in taken][:1]):
+                vetoed += tokens
+        if not taken:
+            self._tails = (frame, mask, vetoed)
+        return vetoed
+
+    def _failing(self, vocabulary: Vocabulary, tokens: Iterable[int]) -> list[int]:
+        return [token for token in tokens if not self._passes(vocabulary.token_bytes[token])]
+
+    def _passes(self, data: bytes) -> bool:
+        position, length = advance(self._position, data)
+        return length == len(data) and not (data and self._scout and self._scout.is_dead_end(position, data))
+
+
+def _going_on(
+    vocabulary: Vocabulary, mask: Mask, inside: Position, heads: list[bytes], tokens: list[int] | None
+) -> Iterator[int]:
+    """The tokens that start with one of `heads`, go on in the scalar at `inside`, and may reach a dead end."""
+    risk = risk_at(inside) if inside.mode <= Mode.IN_BARE else Risk.NONE
+    has_exponent = inside.mode == Mode.IN_BARE and b"e" in inside.text.lower()
+    if risk and tokens is not None and (len(tokens) <= _FEW_TOKENS or has_exponent):
+        yield from tokens
+    elif risk == Risk.REPEAT:
+        by_text, longest = tokens_by_text(vocabulary), vocabulary.longest_token
+        starts = {
+            ending[:end] for ending in taken_endings(inside) for end in range(1, 1 + len(ending[:longest]))
+        }
+        yield from filter(
+            mask.allows, (t for head in heads for start in starts for t in by_text.get(head + start, ()))
+        )

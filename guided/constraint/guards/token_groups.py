@@ -1,0 +1,100 @@
+"""The tokens of a mask, grouped by what they do to a JSON text. Masks recur, so the groups are kept on them."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from guided.constraint.guards.tracker import STRING_BODY
+from guided.constraint.mask import Mask
+from guided.constraint.vocabulary import Vocabulary
+
+# What a token needs, outside a string, to end a key that it did not begin in.
+_WHOLE_LATER_KEY = re.compile(rb',.*".*"', re.DOTALL)
+_WHOLE_STRING = rb'"(?:[^"\\]|\\.)*+"'
+_HEAD = re.compile(rb'(?:%s|[^"])*+"?' % _WHOLE_STRING, re.DOTALL)
+_FURTHER_DIGITS = re.compile(rb"(?<=[0-9])[0-9]+\Z")
+_SPACES = re.compile(rb"(%s)|[ \t\r\n]+" % _WHOLE_STRING, re.DOTALL)
+
+_by_text: WeakKeyDictionary[Vocabulary, dict[bytes, list[int]]] = WeakKeyDictionary()
+
+
+class Closers(NamedTuple):
+    """The tokens that end the string in progress: by the content that they add, and by what they go on with."""
+
+    by_body: dict[bytes, list[int]]
+    by_tail: dict[bytes, list[int]]
+    with_whole_key: list[int]
+
+
+class Group(NamedTuple):
+    """Tokens that differ only in whitespace, and in how far they go into a last string or number."""
+
+    heads: list[bytes]
+    tokens: list[int]
+
+
+def closers_in(vocabulary: Vocabulary, mask: Mask, is_escaped: bool) -> Closers:
+    key = ("closers", is_escaped)
+    if key not in mask.memo:
+        closers = Closers({}, {}, [])
+        for token in _with_quotes(vocabulary, mask):
+            piece = vocabulary.token_bytes[token]
+            body = STRING_BODY.match(piece, is_escaped)
+            if body and (tail := piece[body.end() :]).startswith(b'"'):
+                closers.by_body.setdefault(piece[: body.end()], []).append(token)
+                closers.by_tail.setdefault(tail, []).append(token)
+                if _WHOLE_LATER_KEY.search(tail):
+                    closers.with_whole_key.append(token)
+        mask.memo[key] = closers
+    found: Closers = mask.memo[key]
+    return found
+
+
+def with_whole_key(vocabulary: Vocabulary, mask: Mask, is_key_next: bool) -> list[int]:
+    """The tokens that, from outside a string, may hold all of a key that is not the first of its object."""
+    key = ("whole keys", is_key_next)
+    if key not in mask.memo:
+        pieces = ((token, vocabulary.token_bytes[token]) for token in _with_quotes(vocabulary, mask))
+        mask.memo[key] = [
+            token for token, piece in pieces if _WHOLE_LATER_KEY.search(b"," * is_key_next + piece)
+        ]
+    found: list[int] = mask.memo[key]
+    return found
+
+
+def groups_in(vocabulary: Vocabulary, mask: Mask) -> list[Group]:
+    """All the tokens of a mask that holds outside a string."""
+    if "groups" not in mask.memo:
+        groups: defaultdict[bytes, Group] = defaultdict(lambda: Group([], []))
+        for token in mask.tokens().tolist():
+            if piece := vocabulary.token_bytes[token]:
+                head = _head(piece)
+                group = groups[_SPACES.sub(lambda match: match[1] or b" ", head)]
+                group.tokens.append(token)
+                if head not in group.heads:
+                    group.heads.append(head)
+        mask.memo["groups"] = list(groups.values())
+    found: list[Group] = mask.memo["groups"]
+    return found
+
+
+def tokens_by_text(vocabulary: Vocabulary) -> dict[bytes, list[int]]:
+    if vocabulary not in _by_text:
+        by_text: dict[bytes, list[int]] = {}
+        for token, piece in enumerate(vocabulary.token_bytes):
+            by_text.setdefault(piece, []).append(token)
+        _by_text[vocabulary] = by_text
+    return _by_text[vocabulary]
+
+
+def _head(piece: bytes) -> bytes:
+    """`piece` up to the quote of a string that it leaves open, or the first digit of a last run of them."""
+    match = _HEAD.match(piece)
+    return _FURTHER_DIGITS.sub(b"", match[0] if match else piece)
+
+
+def _with_quotes(vocabulary: Vocabulary, mask: Mask) -> list[int]:
+    tokens = vocabulary.containing(b'"')
+    allowed: list[int] = tokens[(mask.words[tokens >> 5] >> (tokens & 31)) & 1 == 1].tolist()
+    return allowed
