@@ -1,9 +1,11 @@
 """Running the app on uvicorn until a signal comes."""
 
+import asyncio
 import signal
 import socket
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import uvicorn
 
@@ -17,6 +19,8 @@ from guided.server.settings import Settings
 _SWITCH_SECONDS = 0.0005
 # Longer than clients keep an idle connection, so that none sends on one that we are closing.
 _KEEP_ALIVE_SECONDS = 75
+# Threads start as needed. With asyncio's few, some answers that are slow to check would hold up the rest.
+_MAX_THREADS = 256
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -42,6 +46,7 @@ def serve(model: Model, listener: socket.socket, settings: Settings, on_ready: C
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MAX_THREADS))
             await super().startup(sockets)
             if self.started:
                 on_ready(url)

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager, nullcontext
 from typing import Any
 
@@ -27,7 +26,6 @@ class Runner:
         self._places = asyncio.Semaphore(2 * model.slots)
         self._places_for_one_call = max(1, model.slots - 1)
         self._slow_start = asyncio.Lock()
-        self._threads = ThreadPoolExecutor(2 * model.slots, thread_name_prefix="guided-start")
 
     @asynccontextmanager
     async def lifespan(self, _app: object) -> AsyncIterator[None]:
@@ -36,7 +34,6 @@ class Runner:
             yield
         finally:
             self._trials.close()
-            self._threads.shutdown()
 
     @contextmanager
     def admitted(self) -> Iterator[None]:
@@ -85,7 +82,7 @@ class Runner:
         """Take a place, which is held until the model is done: not until a slow client has read it all."""
         await self._places.acquire()
         loop = asyncio.get_running_loop()
-        starting = loop.run_in_executor(self._threads, call.start, index)
+        starting = loop.run_in_executor(None, call.start, index)
         try:
             stream = await asyncio.shield(starting)
         except BaseException:
