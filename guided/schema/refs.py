@@ -13,7 +13,7 @@ _MAPS_OF_SCHEMAS = {
 }
 _DATA = {"const", "enum", "default", "examples", "example"}
 _RECURSIVE_ANCHOR = ""
-_NOT_FETCHED = "; nothing is fetched, and files are read only beside a schema's own file"
+_NOT_FETCHED = ": nothing is fetched, and only a schema's file can refer to files, in its folder or below"
 
 
 class Resource(NamedTuple):

@@ -1,10 +1,8 @@
 """From a schema's text to a grammar and its guards."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from typing import Any
 
 from guided.cache import bounded_cache
@@ -15,8 +13,8 @@ from guided.grammar.json.object_form import ObjectForm
 from guided.grammar.json.options import JsonOptions
 from guided.grammar.json.plan import Plan
 from guided.grammar.json.unsatisfiable import why_unsatisfiable
-from guided.limits import MAX_SCHEMA_BYTES, MAX_SCHEMA_DEPTH
 from guided.schema.algebra.reading import Reader
+from guided.schema.source import parse_schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +53,7 @@ def compile_schema(source: str, options: JsonOptions) -> CompiledSchema:
 def plan_schema(source: str, options: JsonOptions) -> tuple[Reader, Plan]:
     """Raises GrammarError for a schema that is malformed, past a limit, or matched by no value."""
     with _bounded_stack():
-        reader = Reader(_parse(source), has_dynamic_anchors="Anchor" in source)
+        reader = Reader(parse_schema(source), has_dynamic_anchors="Anchor" in source)
         plan = Plan(reader.term, options)
         if not plan.root.is_live and not options.extra_keys:
             plan = Plan(reader.term, replace(options, extra_keys=True))
@@ -74,27 +72,3 @@ def _bounded_stack() -> Iterator[None]:
         yield
     except RecursionError:
         raise GrammarError("the schema is nested too deeply to be rewritten") from None
-
-
-def _parse(source: str) -> Any:
-    if len(source) > MAX_SCHEMA_BYTES:
-        raise GrammarError(f"the schema is larger than {MAX_SCHEMA_BYTES:,} bytes")
-    try:
-        schema = json.loads(source, parse_float=Decimal, parse_constant=_refuse_constant)
-    except (ValueError, ArithmeticError) as error:
-        raise GrammarError(f"the schema is not JSON: {error}") from None
-    if source.count("{") + source.count("[") > MAX_SCHEMA_DEPTH and _depth(schema) > MAX_SCHEMA_DEPTH:
-        raise GrammarError(f"the schema is nested more than {MAX_SCHEMA_DEPTH} deep")
-    return schema
-
-
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is not a number")
-
-
-def _depth(value: Any) -> int:
-    depth, level = 0, [value]
-    while level := [item for item in level if isinstance(item, dict | list)]:
-        depth += 1
-        level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
-    return depth
