@@ -1,6 +1,5 @@
 """`Grammar`: what an output must look like, as a value that knows no vocabulary."""
 
-import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
@@ -11,8 +10,10 @@ from typing_extensions import TypeVar
 
 from guided.errors import GrammarError
 from guided.grammar import choice, json_source
+from guided.grammar.grammar_files import read_grammar
 from guided.grammar.json import JsonOptions, Layout, compile_schema
 from guided.grammar.source import compile_source
+from guided.schema.source import schema_text
 
 T = TypeVar("T", default=Any, covariant=True)
 U = TypeVar("U")
@@ -25,6 +26,7 @@ class SchemaOptions(TypedDict, total=False):
     extra_keys: bool
     any_order: bool
     layout: Layout | None
+    final_newline: bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,12 +91,12 @@ class Grammar(Generic[T]):
         """JSON for a schema (a dict, a boolean or JSON text) or a Python type. See `JsonOptions`."""
         chosen = _json_options(options)
         if isinstance(schema, Mapping | bool | str):
-            return Grammar("json_schema", json_source.schema_text(schema), chosen)
+            return Grammar("json_schema", schema_text(schema), chosen)
         if isinstance(schema, list | tuple | set):
             raise GrammarError("a list is not a schema; for one of several texts use Grammar.choice")
         from guided.grammar.python_types import schema_of
 
-        return Grammar("json_schema", json_source.schema_text(schema_of(schema)), chosen, schema)
+        return Grammar("json_schema", schema_text(schema_of(schema)), chosen, schema)
 
     @staticmethod
     def regex(pattern: str) -> "Grammar[str]":
@@ -119,20 +121,19 @@ class Grammar(Generic[T]):
     @staticmethod
     def llguidance(grammars: str | Mapping[str, Any]) -> "Grammar[str]":
         """llguidance's own list of grammars, as in an `.ll.json` file."""
-        return Grammar("llguidance", grammars if isinstance(grammars, str) else json_source.dump(grammars))
+        return Grammar("llguidance", schema_text(grammars))
 
     @staticmethod
     def from_file(path: str | os.PathLike[str], **options: Unpack[SchemaOptions]) -> "Grammar[Any]":
         """The grammar in a file, whose extension names the language. `options` are for a schema."""
-        from guided.grammar.grammar_files import read_grammar
-
-        kind, source = read_grammar(path)
-        if options and kind != "json_schema":
-            raise GrammarError(f"{path} is a {kind} grammar, and {next(iter(options))} is for schemas")
         try:
+            kind, source = read_grammar(path)
+            if options and kind != "json_schema":
+                raise GrammarError(f"this is a {kind} grammar, and {next(iter(options))} is for schemas")
             return Grammar(kind, source, _json_options(options) if kind == "json_schema" else None)
         except GrammarError as error:
-            raise GrammarError(f"{path}: {error.args[0]}", error.pointer) from None
+            cause = error.args[0].removeprefix(f"{path}: ")
+            raise GrammarError(f"{path}: {cause}", error.pointer) from None
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON data for `from_dict`. A Python type is kept as its schema."""
@@ -151,14 +152,14 @@ class Grammar(Generic[T]):
     @property
     def schema(self) -> Any:
         """A fresh copy of the JSON Schema, or None for the other languages."""
-        return json.loads(self.source) if self.kind == "json_schema" else None
+        return json_source.schema_in(self.source) if self.kind == "json_schema" else None
 
     @cached_property
     def choices(self) -> tuple[str, ...] | None:
         """Every text of a choice, or of a schema that lists its values; else None."""
         if self.kind == "choice":
             return tuple(choice.options_of(self.source))
-        return json_source.listed_values(self.source) if self.kind == "json_schema" else None
+        return json_source.listed_texts(self.source) if self.kind == "json_schema" else None
 
     def parse(self, text: str) -> T:
         """The value of a finished text. JSON is checked against the original schema and type."""

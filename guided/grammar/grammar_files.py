@@ -3,9 +3,11 @@
 import os
 from typing import TYPE_CHECKING
 
+from guided import limits
 from guided.errors import InputError
-from guided.files import read_schema, read_text
-from guided.grammar import choice, json_source
+from guided.files import read_text
+from guided.grammar import choice
+from guided.schema.source import schema_file_text
 
 if TYPE_CHECKING:
     from guided.grammar.grammar import Kind
@@ -30,11 +32,11 @@ def read_grammar(path: str | os.PathLike[str]) -> tuple["Kind", str]:
     if kind is None:
         raise InputError(f"{path}: the extension must name the language, as one of {', '.join(_KINDS)}")
     if kind == "json_schema":
-        return kind, json_source.schema_text(read_schema(path))
-    text = read_text(path)
+        return kind, schema_file_text(path)
+    text = read_text(path, limits.MAX_CHOICE_BYTES)
     if kind not in ("regex", "choice"):
         return kind, text
-    lines = [line for line in text.replace("\r\n", "\n").split("\n") if line.strip()]
+    lines = [line for line in text.split("\n") if line.strip()]
     if not lines:
         raise InputError(f"{path} is empty")
     if kind == "choice":

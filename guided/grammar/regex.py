@@ -1,31 +1,18 @@
 """A regular expression that the whole text must match."""
 
-import re
-
 from guided.errors import GrammarError
-
-_PART = re.compile(r"\\.?|[/\n\r]", re.DOTALL)
-
-# In llguidance these classes take all of Unicode; in a schema's pattern they are ASCII. The rest would
-# end a Lark regex.
-_REWRITES = {
-    r"\d": "[0-9]",
-    r"\D": "[^0-9]",
-    r"\w": "[0-9A-Za-z_]",
-    r"\W": "[^0-9A-Za-z_]",
-    "/": r"\/",
-    "\n": r"\n",
-    "\r": r"\r",
-    "\\\n": r"\n",
-    "\\\r": r"\r",
-}
+from guided.grammar.json.patterns import pattern_language, render_plain
+from guided.grammar.json.patterns.emptiness import is_empty
 
 
 def compile_regex(pattern: str) -> str:
-    return f"start: /{_PART.sub(_rewrite, pattern)}/" if pattern else 'start: ""'
-
-
-def _rewrite(part: re.Match[str]) -> str:
-    if part[0] == "\\":
-        raise GrammarError("the regex ends in a lone backslash")
-    return _REWRITES.get(part[0], part[0])
+    """Read like a schema's pattern, so `\\d` and `\\w` are ASCII; llguidance's own take all of Unicode."""
+    language = pattern_language(pattern, whole=True)
+    if language is None:
+        raise GrammarError(
+            "no mask can express this regex: it has a backreference, a lookbehind of several characters, "
+            "or lookahead that is too involved"
+        )
+    if is_empty(language):
+        raise GrammarError("the regex matches no text")
+    return f"start: REGEX\nREGEX: {render_plain(language)}"

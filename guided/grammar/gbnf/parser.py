@@ -122,7 +122,7 @@ class _Parser:
     def _character(self, start: int) -> int:
         if not self._next:
             raise self._error(f"this {self._text[start]} is never closed", start)
-        written = self._expect(_CHARACTER, r'an escape: \t \r \n \\ \" \[ \] \- \xHH \uHHHH \UHHHHHHHH')[0]
+        written = self._expect(_CHARACTER, r"an escape: \t \r \n \\ \" \[ \] \- \xHH \uHHHH \UHHHHHHHH")[0]
         if len(written) > 2:
             return int(written[2:], 16)
         return ord(written if len(written) == 1 else _CONTROLS.get(written[1], written[1]))

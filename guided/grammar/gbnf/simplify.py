@@ -1,23 +1,16 @@
 """Rewrites that keep a grammar's language and make it easier to match."""
 
-import heapq
-from itertools import count
-
-from guided import limits
 from guided.errors import GrammarError
 from guided.grammar.gbnf.nodes import (
     Alternatives,
-    Characters,
-    Literal,
     Node,
     Reference,
     Repeat,
     Sequence,
-    Token,
     joined,
-    parents_of,
     reachable,
 )
+from guided.grammar.gbnf.shortest import shortest_lengths
 
 _DEEPEST_TAIL = 8
 
@@ -53,7 +46,7 @@ def _split_at_tail(name: str, node: Node, depth: int) -> tuple[list[Node], list[
 def drop_dead_ends(root: Node) -> None:
     """Remove the branches that no text can finish, so that a mask never leads into one."""
     nodes = reachable(root)
-    shortest = _shortest_lengths(nodes)
+    shortest = shortest_lengths(nodes)
     if root not in shortest:
         raise GrammarError("the grammar matches no text: its root rule can never end")
     for node in nodes:
@@ -61,38 +54,3 @@ def drop_dead_ends(root: Node) -> None:
             node.parts = [part for part in node.parts if part in shortest]
         elif isinstance(node, Repeat) and (node.most == 0 or node.parts[0] not in shortest):
             node.parts, node.least, node.most = [Sequence()], 1, 1
-
-
-def _shortest_lengths(nodes: list[Node]) -> dict[Node, int]:
-    """The length of the shortest text of each node that has one, settled shortest first."""
-    parents = parents_of(nodes)
-    waiting = {node: _parts_needed(node) for node in nodes}
-    order = count()
-    queue = [(_own_length(node), next(order), node) for node in nodes if not waiting[node]]
-    heapq.heapify(queue)
-    shortest: dict[Node, int] = {}
-    while queue:
-        length, _, node = heapq.heappop(queue)
-        if length > limits.MAX_GRAMMAR_BYTES:
-            raise GrammarError(f"the grammar requires a text of over {limits.MAX_GRAMMAR_BYTES:,} characters")
-        shortest[node] = length
-        for parent in parents[node]:
-            waiting[parent] -= 1
-            if waiting[parent] == 0:
-                total = sum(map(shortest.__getitem__, parent.parts)) if type(parent) is Sequence else length
-                total *= parent.least if isinstance(parent, Repeat) else 1
-                heapq.heappush(queue, (total, next(order), parent))
-    return shortest
-
-
-def _parts_needed(node: Node) -> int:
-    match node:
-        case Alternatives() | Characters(ranges=[]):
-            return 1
-        case Repeat(least=0):
-            return 0
-    return len(node.parts)
-
-
-def _own_length(node: Node) -> int:
-    return len(node.text) if isinstance(node, Literal) else int(isinstance(node, Characters | Token))
