@@ -1,5 +1,6 @@
 """One generation: choosing and committing its tokens."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import Future
 from itertools import takewhile
@@ -10,7 +11,7 @@ from guided.engine.drafts import Drafter, Guess
 from guided.engine.job import Job
 from guided.engine.outbox import Outbox
 from guided.engine.request import Request
-from guided.sampling import Sampler
+from guided.sampling import Choice, Sampler, log_probabilities
 from guided.sampling.rows import Logits, weights
 from guided.trace import Candidate, Origin, Step
 
@@ -80,7 +81,7 @@ class Generation(Job):
     def _choose(self, row: Logits, mask: Mask, expected: list[int] | None) -> bool:
         """Add the next token and all that it forces. Returns whether they are the ones expected."""
         preferred = self._overruled(row, mask)
-        choice = self._sampler.choose(row, mask, self.request.top_probabilities)
+        choice = self._sample(row, mask)
         tokens = self.constraint.commit(choice.token)
         if choice.token in self._vocabulary.eos_tokens:
             self.end_probability = choice.probability
@@ -95,6 +96,18 @@ class Generation(Job):
         chosen = Step(choice.token, data, origin, choice.probability, top, mask.count, preferred)
         self._extend([chosen, *map(self._forced, tokens[1:])])
         return was_guessed
+
+    def _sample(self, row: Logits, mask: Mask) -> Choice:
+        """With close=True, a token that leaves no room to finish gives way to one that does."""
+        if not self.request.close:
+            return self._sampler.choose(row, mask, self.request.top_probabilities)
+        processed = row.copy()
+        first = self._sampler.choose(processed, mask, self.request.top_probabilities)
+        if (fitting := self.constraint.overrule(first.token, processed)) is None:
+            return first
+        token = self._sampler.choose(row.copy(), fitting).token
+        mask.apply(row)  # its probability stays the model's own, so that a filled-in value does not look sure
+        return Choice(token, math.exp(log_probabilities(row)[token]), first.top)
 
     def _overruled(self, row: Logits, mask: Mask) -> Candidate | None:
         """The model's own favourite, if the mask forbids it."""

@@ -10,8 +10,8 @@ from typing import Any
 from guided import limits
 from guided.engine.tools.functions import describe_function
 from guided.errors import GrammarError, RequestError
-from guided.grammar import json_source
 from guided.sampling import checks
+from guided.schema.source import schema_text
 
 _MODES = ("auto", "required", "none")
 _NAME = re.compile(r"[\w.:/-]{1,128}")
@@ -88,7 +88,7 @@ def _tool(entry: object) -> Tool:
         raise checks.refusal("its description", "a string", description)
     if parameters is not None and not _may_be_object(parameters):
         raise checks.refusal("its parameters", "a JSON Schema of an object", parameters)
-    return Tool(name, description or "", json_source.dump(parameters or _NO_PARAMETERS), function)
+    return Tool(name, description or "", schema_text(parameters or _NO_PARAMETERS), function)
 
 
 def _may_be_object(schema: object) -> bool:

@@ -37,7 +37,11 @@ class CallFormat:
             several = [self._spelled(m) if len(m.get("tool_calls", ())) > 1 else m for m in messages]
             return several, {"tools": definitions or None}
         plain = _results_as_user([self._spelled(message) for message in messages])
-        return (_with_instruction(plain, tools, must_call) if tools else plain), {}
+        if not tools:
+            return plain, {}
+        if plain[-1]["role"] == "user":
+            plain[-1] = _extended(plain[-1], _reminder(must_call, has_result=messages[-1]["role"] == "tool"))
+        return _with_instruction(plain, tools, must_call), {}
 
     def _spelled(self, message: Message) -> Message:
         """The message with its calls in its text, as the model wrote them."""
@@ -84,8 +88,21 @@ def _with_instruction(messages: list[Message], tools: Sequence[Tool], must_call:
         + ("You must call a tool now." if must_call else "If no tool is needed, answer directly.")
     )
     if messages[0]["role"] in ("system", "developer"):
-        return [messages[0] | {"content": f"{messages[0]['content']}\n\n{instruction}"}, *messages[1:]]
+        return [_extended(messages[0], instruction), *messages[1:]]
     return [{"role": "system", "content": instruction}, *messages]
+
+
+def _reminder(must_call: bool, has_result: bool) -> str:
+    """Without one, small models forget the tools, and after a result they repeat the call for ever."""
+    if must_call:
+        return "Call the tool that fits."
+    return (
+        "If that is enough, answer my request in plain words." if has_result else "Call a tool if one fits."
+    )
+
+
+def _extended(message: Message, paragraph: str) -> Message:
+    return message | {"content": f"{message['content']}\n\n{paragraph}"}
 
 
 def _results_as_user(messages: list[Message]) -> list[Message]:

@@ -4,7 +4,10 @@ import copy
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from guided.constraint import Constraint, Mask, Vocabulary
 from guided.models.special_text import special_text
@@ -51,6 +54,9 @@ class Section(ABC):
 
     def allows(self, token: int) -> bool:
         return self.compute_mask().allows(token)
+
+    def overrule(self, token: int, logits: NDArray[np.floating[Any]] | None) -> Mask | None:
+        return None
 
     @abstractmethod
     def compute_mask(self) -> Mask: ...
@@ -134,6 +140,9 @@ class Document(Section):
 
     def compute_mask(self) -> Mask:
         return self.vocabulary.masks.only(self._ahead[0]) if self._ahead else self._constraint.compute_mask()
+
+    def overrule(self, token: int, logits: NDArray[np.floating[Any]] | None) -> Mask | None:
+        return None if self._ahead else self._constraint.overrule(token, logits)
 
     def commit(self, token: int) -> Fragment:
         self._ahead = (self._ahead or self._constraint.commit(token))[1:]

@@ -3,7 +3,10 @@
 from collections import deque
 from functools import reduce
 from operator import or_
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from guided.constraint import Mask, Vocabulary
 from guided.engine.turn.sections import Fragment, Section
@@ -57,11 +60,13 @@ class Turn:
         return any(section.allows(token) for section, _ in self._branches)
 
     def compute_mask(self) -> Mask:
-        masks = [section.compute_mask() for section, _ in self._branches]
-        if len(masks) == 1:
-            return masks[0]
-        union = self._vocabulary.masks.from_bits(reduce(or_, (mask.words for mask in masks)).tobytes())
-        return union.at_temperature(masks[-1].temperature)  # the answer comes last
+        return self._union([section.compute_mask() for section, _ in self._branches])
+
+    def overrule(self, token: int, logits: NDArray[np.floating[Any]] | None) -> Mask | None:
+        """A section with no room for the token narrows its own mask, and so drops out if a rival has room."""
+        masks = [section.overrule(token, logits) for section, _ in self._allowing(token)]
+        narrowed = [mask for mask in masks if mask is not None]
+        return self._union(narrowed) if len(narrowed) == len(masks) else None
 
     def commit(self, tokens: list[int]) -> None:
         for token in tokens:
@@ -76,11 +81,19 @@ class Turn:
         self._note_cuts(section, "")
         return section.held
 
-    def _advance(self, token: int) -> None:
+    def _allowing(self, token: int) -> list[_Branch]:
+        """The branches that take a token which at least one of them does."""
         branches = self._branches
-        if len(branches) > 1:
-            branches = [branch for branch in branches if branch.section.allows(token)]
-        branches = [_Branch(section, (*unsaid, section.commit(token))) for section, unsaid in branches]
+        return branches if len(branches) == 1 else [b for b in branches if b.section.allows(token)]
+
+    def _union(self, masks: list[Mask]) -> Mask:
+        if len(masks) == 1:
+            return masks[0]
+        union = self._vocabulary.masks.from_bits(reduce(or_, (mask.words for mask in masks)).tobytes())
+        return union.at_temperature(masks[-1].temperature)  # the answer comes last
+
+    def _advance(self, token: int) -> None:
+        branches = [_Branch(s, (*unsaid, s.commit(token))) for s, unsaid in self._allowing(token)]
         claims = [branch for branch in branches if branch.section.sequel or branch.section.has_claimed]
         self._branches = claims[:1] or branches
         if len(self._branches) == 1:
