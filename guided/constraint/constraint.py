@@ -3,17 +3,19 @@
 import operator
 import threading
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from guided.constraint.closing import Budget
 from guided.constraint.cursor import Cursor, FreeCursor, Position
 from guided.constraint.mask import Mask
 from guided.constraint.temperature import Thermometer
 from guided.constraint.threads import Task, in_background
 from guided.constraint.vocabulary import Vocabulary
 from guided.errors import InputError, TokenNotAllowedError
-
-if TYPE_CHECKING:
-    from guided.constraint.closing import Budget
+from guided.grammar import Grammar
 
 
 class Constraint:
@@ -27,8 +29,6 @@ class Constraint:
     def __init__(
         self, vocabulary: Vocabulary, grammar: Any, *, fast_forward: bool = True, budget: int | None = None
     ) -> None:
-        from guided.grammar import Grammar
-
         if not isinstance(vocabulary, Vocabulary):
             raise InputError(f"expected a Vocabulary, not a {type(vocabulary).__name__}")
         if budget is not None and not (isinstance(budget, int) and budget >= 0):
@@ -36,21 +36,14 @@ class Constraint:
         self.vocabulary = vocabulary
         self.grammar: Grammar[Any] | None = None if grammar is None else Grammar.of(grammar)
         self.fast_forward = fast_forward
-        self._cursor: Position
-        self._budget: Budget | _FreeBudget | None = None
+        self._cursor: Position = FreeCursor(vocabulary)
         self._thermometer = None
-        if self.grammar is None:
-            self._cursor = FreeCursor(vocabulary)
-            if budget is not None:
-                self._budget = _FreeBudget(vocabulary, budget)
-        else:
+        if self.grammar is not None:
             self._cursor = Cursor(vocabulary, self.grammar)
             if self.grammar.kind in ("lark", "llguidance"):
                 self._thermometer = Thermometer.for_grammar(vocabulary, self.grammar.compiled)
-            if budget is not None:
-                from guided.constraint.closing import Budget
-
-                self._budget = Budget(vocabulary, self.grammar, budget)
+        if budget is not None:
+            self._cursor = Budget(vocabulary, self._cursor, self.grammar, budget)
         self._has_ended = False
         self._mask: Mask | None = None
         self._pending: Task[Mask] | None = None
@@ -70,7 +63,6 @@ class Constraint:
         with self._lock:
             twin.__dict__.update(self.__dict__)
             twin._cursor = self._cursor.copy()
-            twin._budget = None if self._budget is None else self._budget.copy()
             twin._thermometer = None if self._thermometer is None else self._thermometer.copy()
         twin._pending = None
         twin._lock = threading.Lock()
@@ -98,12 +90,20 @@ class Constraint:
         return self._pending
 
     def commit(self, token: int) -> list[int]:
-        """Move past `token`; return it, followed by any tokens that are then forced."""
+        """Move past `token`; return it, followed by any tokens that are then forced.
+
+        A token that would leave no room to finish within the budget is replaced by one that does. Without
+        `fast_forward` it is refused.
+        """
         token = _as_token(token)
         self._finish_pending()
         with self._lock:
             if not self._allows(token):
                 raise TokenNotAllowedError(self._refusal(token))
+            if not self._has_ended and (fitting := self._cursor.overrule(token, None)) is not None:
+                if not self.fast_forward:
+                    raise TokenNotAllowedError(f"token {token} leaves no room to finish within the budget")
+                token = int(fitting.tokens()[0])
             if token in self.vocabulary.eos_tokens:
                 self._has_ended, self._mask = True, self.vocabulary.masks.stop
                 return [token]
@@ -135,23 +135,42 @@ class Constraint:
     def is_stopped(self) -> bool:
         """Whether only an end is left, or one was committed."""
         with self._lock:
-            if self._mask is not None or self._is_tight:
-                return self._current_mask().is_stop
-            return self._cursor.is_stopped
+            return self._cursor.is_stopped if self._mask is None else self._mask.is_stop
 
     @property
     def closed(self) -> bool:
         """Whether the budget changed the text."""
-        return self._budget is not None and self._budget.closed
+        return isinstance(self._cursor, Budget) and self._cursor.closed
 
     @property
     def shortened(self) -> list[str]:
         """The JSON pointers of the values that the budget cut or filled in."""
-        return [] if self._budget is None else list(self._budget.shortened)
+        return self._cursor.shortened if isinstance(self._cursor, Budget) else []
 
     @property
-    def _is_tight(self) -> bool:
-        return self._budget is not None and self._budget.is_tight
+    def least_tokens(self) -> int:
+        """With a budget, the length of the shortest valid text that was found; else 0."""
+        return self._cursor.least if isinstance(self._cursor, Budget) else 0
+
+    def spend(self, count: int) -> None:
+        """Take tokens that were used elsewhere out of the budget, if there is one."""
+        self._finish_pending()
+        with self._lock:
+            if isinstance(self._cursor, Budget):
+                self._cursor.spend(count)
+                self._mask = None
+
+    def overrule(self, token: int, logits: NDArray[np.floating[Any]] | None = None) -> Mask | None:
+        """None if `token`, which the mask allows, leaves room to finish within the budget.
+
+        Otherwise the mask to choose again from: tokens that do, the likeliest by `logits` among them.
+        """
+        self._finish_pending()
+        with self._lock:
+            if (mask := self._cursor.overrule(_as_token(token), logits)) is None:
+                return None
+            self._mask = self._at_temperature(mask)
+            return self._mask
 
     def _finish_pending(self) -> None:
         """A mask that was asked for belongs to the position before the move."""
@@ -161,72 +180,38 @@ class Constraint:
 
     def _current_mask(self) -> Mask:
         if self._mask is None:
-            mask = self._cursor.compute_mask()
-            if self._budget is not None and self._budget.is_tight:
-                mask = self._budget.narrow(mask)
-            if self._thermometer is not None and not mask.is_stop:
-                mask = mask.at_temperature(self._thermometer.read())
-            self._mask = mask
+            self._mask = self._at_temperature(self._cursor.compute_mask())
         return self._mask
 
+    def _at_temperature(self, mask: Mask) -> Mask:
+        if self._thermometer is None or mask.is_stop:
+            return mask
+        return mask.at_temperature(self._thermometer.read())
+
     def _allows(self, token: int) -> bool:
-        if self._mask is not None or self._is_tight:
-            return self._current_mask().allows(token)
+        if self._mask is not None:
+            return self._mask.allows(token)
         return 0 <= token < len(self.vocabulary) and self._cursor.allows(token)
 
     def _advance(self, tokens: list[int]) -> None:
         self._mask = None
         self._cursor.commit(tokens)
-        for follower in (self._budget, self._thermometer):
-            if follower is not None:
-                for token in tokens:
-                    follower.commit(token)
+        if self._thermometer is not None:
+            for token in tokens:
+                self._thermometer.commit(token)
 
     def _skip_forced(self) -> list[int]:
         skipped: list[int] = []
-        while self.fast_forward and not self._has_ended and (forced := self._forced_tokens()):
+        while self.fast_forward and not self._has_ended and (forced := self._cursor.forced_tokens()):
             self._advance(forced)
             skipped += forced
         return skipped
-
-    def _forced_tokens(self) -> list[int]:
-        if self._budget is None:
-            return self._cursor.forced_tokens()
-        if not self._budget.is_tight:
-            return self._cursor.forced_tokens()[:1]
-        mask = self._current_mask()
-        return [int(mask.tokens()[0])] if mask.count == 1 and not mask.is_stop else []
 
     def _refusal(self, token: int) -> str:
         if not 0 <= token < len(self.vocabulary):
             return f"token {token} is outside the vocabulary of {len(self.vocabulary)} tokens"
         where = "after the end" if self._has_ended else "here"
         return f"token {token} ({self.vocabulary.show([token])}) is not allowed {where}"
-
-
-class _FreeBudget:
-    """The budget of free text, which is complete wherever it stops."""
-
-    shortened: tuple[str, ...] = ()
-
-    def __init__(self, vocabulary: Vocabulary, tokens: int) -> None:
-        self._vocabulary = vocabulary
-        self._left = tokens
-
-    def copy(self) -> "_FreeBudget":
-        return _FreeBudget(self._vocabulary, self._left)
-
-    def commit(self, token: int) -> None:
-        self._left -= 1
-
-    @property
-    def is_tight(self) -> bool:
-        return self._left == 0
-
-    closed = is_tight
-
-    def narrow(self, mask: Mask) -> Mask:
-        return self._vocabulary.masks.stop
 
 
 def _as_token(token: int) -> int:

@@ -1,17 +1,18 @@
 """A position in a grammar, with the grammar's guards applied."""
 
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from guided.constraint.mask import Mask
 from guided.constraint.matcher import DeadEndError, Matcher
 from guided.constraint.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from guided.grammar import Grammar
+from guided.grammar import Grammar
 
 
 class Position(Protocol):
-    """What a `Constraint` asks of its cursor. `Cursor` says what each means."""
+    """What a `Constraint` asks of its cursor. `Cursor` says what each means, and `Budget` what `overrule` does."""
 
     @property
     def can_stop(self) -> bool: ...
@@ -23,6 +24,7 @@ class Position(Protocol):
     def accepts_bytes(self, data: bytes) -> int: ...
     def allows(self, token: int) -> bool: ...
     def compute_mask(self) -> Mask: ...
+    def overrule(self, token: int, logits: NDArray[np.floating[Any]] | None) -> Mask | None: ...
     def commit(self, tokens: list[int]) -> None: ...
 
 
@@ -31,7 +33,7 @@ class Cursor:
 
     __slots__ = ("_guard", "_matcher", "_token_bytes")
 
-    def __init__(self, vocabulary: Vocabulary, grammar: "Grammar[Any]") -> None:
+    def __init__(self, vocabulary: Vocabulary, grammar: Grammar[Any]) -> None:
         self._token_bytes = vocabulary.token_bytes
         self._matcher = Matcher(vocabulary, grammar.compiled)
         self._guard = None
@@ -101,6 +103,9 @@ class Cursor:
             raise DeadEndError("dead end: no token of the vocabulary can continue the text validly")
         return mask
 
+    def overrule(self, token: int, logits: object) -> Mask | None:
+        return None
+
     def commit(self, tokens: list[int]) -> None:
         self._matcher.commit(tokens)
         if self._guard is not None:
@@ -139,6 +144,9 @@ class FreeCursor:
 
     def compute_mask(self) -> Mask:
         return self._mask
+
+    def overrule(self, token: int, logits: object) -> Mask | None:
+        return None
 
     def commit(self, tokens: list[int]) -> None:
         pass

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 TokenIds = NDArray[np.intp]
 
 _POOLED_MASKS = 256
+_HASHED_BYTES = 512
 
 
 class Mask:
@@ -90,6 +91,15 @@ class Mask:
         return self if temperature == self.temperature else Mask(self._pool, self._bits, temperature)
 
 
+class _Bits(bytes):
+    """Hashed by its start alone, where the single characters are: all of it would cost a fifth of a mask."""
+
+    __slots__ = ()
+
+    def __hash__(self) -> int:
+        return hash(self[:_HASHED_BYTES])
+
+
 class MaskPool:
     """Makes the masks of one vocabulary. The same few recur all through a document, so they are kept."""
 
@@ -99,9 +109,12 @@ class MaskPool:
         self.word_count = (size + 31) // 32
         every_token = np.arange(32 * self.word_count) < size
         self.every_token = np.packbits(every_token, bitorder="little").view("<u4")
-        self.from_bits = lru_cache(_POOLED_MASKS)(lambda bits: Mask(self, bits))
+        self._pooled = lru_cache(_POOLED_MASKS)(lambda bits: Mask(self, bits))
         self.only = lru_cache(_POOLED_MASKS)(lambda token: Mask(self, self.pack([token]).tobytes()))
         self.stop = self.of(self.ends)
+
+    def from_bits(self, bits: bytes) -> Mask:
+        return self._pooled(_Bits(bits))
 
     def of(self, tokens: Sequence[int] | TokenIds) -> Mask:
         return self.from_bits(self.pack(tokens).tobytes())

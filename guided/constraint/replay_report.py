@@ -1,16 +1,14 @@
 """What a replay found, and how to say it."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from guided.constraint.mask import Mask
 from guided.constraint.printable import printable
 from guided.constraint.vocabulary import Vocabulary
 from guided.errors import GuidedError, InvalidResultError
-
-if TYPE_CHECKING:
-    from guided.grammar import Grammar
+from guided.grammar import Grammar
 
 Kind = Literal["ok", "outside_grammar", "incomplete", "non_canonical", "other_spelling"]
 
@@ -48,7 +46,7 @@ class Replay:
     """The outcome of `replay`. It is true when it is `ok`, and prints as its `message`."""
 
     vocabulary: Vocabulary
-    grammar: "Grammar[Any] | None"
+    grammar: Grammar[Any] | None
     data: bytes
     tokens: list[int] = field(compare=False)
     """The tokens that were committed."""
@@ -153,9 +151,9 @@ class Replay:
 
         assert self.grammar is not None
         for cause, looser in _LOOSER_OPTIONS:
-            options = {**asdict(self.grammar.options), **looser}
+            options = {**self.grammar.to_dict().get("options", {}), **looser}
             try:
-                grammar = self.grammar.json_schema(self.grammar.schema, **options)
+                grammar = Grammar.json_schema(self.grammar.source, **options)
                 if replay(Vocabulary.of_bytes(), grammar, self.data):
                     keywords = ", ".join(f"{name}=True" for name in looser)
                     flags = " ".join("--" + name.replace("_", "-") for name in looser)
