@@ -4,10 +4,12 @@ import logging
 import math
 import os
 import pickle
+import socket
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from guided.errors import GuidedError, ModelError, requires_extra
 from guided.jobs.answers import Answer
@@ -21,6 +23,7 @@ from guided.models import pull
 # Only this process needs to see the files. It hands Ray this many rows for each actor at a time.
 _WINDOW_ROWS = 20_000
 _BLOCK_ROWS = 64
+_CONNECT_SECONDS = 10
 
 
 class Share(NamedTuple):
@@ -97,12 +100,14 @@ class OnRay(Runner):
 
         if self._address not in (None, "local"):
             try:
+                _check_reachable(str(self._address))
                 ray.init(self._address, logging_level=logging.ERROR, log_to_driver=False)
             except Exception as error:
                 raise ModelError(f"cannot connect to Ray at {self._address}: {error}") from error
             stack.callback(ray.shutdown)
         elif not ray.is_initialized():
-            if not callable(self.model):  # here a download shows its progress, and a wrong name fails at once
+            # Here a download shows its progress, and a wrong name fails at once.
+            if isinstance(self.model, str | os.PathLike | None):
                 pull(self.model, self.settings.get("weight_type"))
             stack.enter_context(local_ray())
 
@@ -138,6 +143,13 @@ class _AnswerBlocks(Generate):
 
         answers = [pickle.dumps(self.answer(pickle.loads(block))) for block in batch["rows"].to_pylist()]
         return pyarrow.table({"answers": answers})
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would go on trying a mistyped address for minutes."""
+    parts = urlsplit(address if "//" in address else f"//{address}")
+    if parts.port:
+        socket.create_connection((parts.hostname, parts.port), _CONNECT_SECONDS).close()
 
 
 def _cause(error: Exception) -> GuidedError:

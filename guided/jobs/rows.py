@@ -6,7 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterator
 from itertools import chain
 from pathlib import Path
+from string import digits
 from typing import Any, NamedTuple
+
+import jiter
 
 from guided.errors import InputError
 from guided.files import iter_lines, parse_json, read_lines
@@ -53,7 +56,16 @@ def _json_rows(path: Path) -> Generator[Row, None, None]:
                 raise InputError(f'line {line_number}: a row is an object, like {{"prompt": "Hi"}}')
             yield Row(number, columns)
         except InputError as error:
-            yield Row(number, {}, str(error))
+            yield Row(number, _id_in(line), str(error))
+
+
+def _id_in(line: str) -> dict[str, Any]:
+    """A row that is cut short, or holds a NaN, may still show whose it is."""
+    try:
+        found = jiter.from_json(line.rstrip(digits).encode(), partial_mode=True)["id"]
+    except (ValueError, LookupError, TypeError):
+        return {}
+    return {"id": found} if isinstance(found, str | int) else {}
 
 
 def _check_is_json_lines(path: Path, first: str) -> None:

@@ -38,7 +38,7 @@ class TemplateSandbox(SandboxedEnvironment):
         words |= {node.attr for node in tree.find_all(nodes.Getattr)}
         return self.from_string(_MarkNeedles().visit(tree).set_environment(self)), frozenset(words)
 
-    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if args and getattr(function, "__name__", None) in _SEARCHES:
             args = (self._needle_for(args[0], getattr(function, "__self__", None)), *args[1:])
         return super().call(context, function, *args, **kwargs)

@@ -2,6 +2,8 @@
 
 import ipaddress
 import json
+import re
+import socket
 import sys
 from contextlib import suppress
 from importlib.util import find_spec
@@ -13,7 +15,7 @@ from guided import Grammar
 from guided.errors import MissingExtraError, ModelError
 from guided.jobs import Generate, OnRay, Task, local_ray, run_batch
 from guided.jobs.ray_runner import divide
-from tests.cli.running import started, wait_for_lines
+from tests.cli.running import run, started, wait_for_lines
 from tests.jobs.scripted import rows_of, scripted_model, write_rows
 
 needs_ray = pytest.mark.skipif(not find_spec("ray"), reason="the ray extra is not installed")
@@ -57,7 +59,7 @@ def assert_on_loopback(processes):
         with suppress(psutil.NoSuchProcess):
             assert not any(word.endswith("dashboard.py") for word in process.cmdline())
             sockets = process.net_connections()
-            addresses |= {end.ip for socket in sockets for end in (socket.laddr, socket.raddr) if end}
+            addresses |= {end.ip for one in sockets for end in (one.laddr, one.raddr) if end}
     assert addresses
     assert all(ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback for address in addresses)
 
@@ -67,6 +69,16 @@ def model_actors(processes):
         with suppress(psutil.NoSuchProcess):
             if "".join(process.cmdline()).startswith("ray::MapWorker"):
                 yield process
+
+
+@needs_ray
+def test_an_address_where_nothing_listens_is_refused_at_once(tmp_path):
+    source = write_rows(tmp_path / "in.jsonl", [{"prompt": "Hi"}])
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        runner = OnRay(scripted_model, address=f"127.0.0.1:{ours.getsockname()[1]}")
+        with pytest.raises(ModelError, match=r"cannot connect to Ray at 127\.0\.0\.1"):
+            run_batch(source, tmp_path / "out.jsonl", Task(), runner)
 
 
 @needs_ray
@@ -96,7 +108,7 @@ def test_with_one_of_two_actors_killed_every_row_comes_once(tmp_path, tiny_gguf)
 def test_ray_gives_the_rows_of_a_local_run(tmp_path):
     import ray
 
-    schema = {"anyOf": [{"type": "boolean"}, {"enum": ["a", [1], {"b": None}]}]}
+    schema = {"enum": [True, "a", [1], {"b": None}]}
     rows = [{"id": n, "prompt": f"row {n}" if n != 3 else None} for n in range(20)]
     source, task = write_rows(tmp_path / "in.jsonl", rows), Task(schema)
     run_batch(source, tmp_path / "here.jsonl", task, scripted_model)
@@ -115,8 +127,10 @@ def test_ray_gives_the_rows_of_a_local_run(tmp_path):
             num_cpus=1,
         )
         mapped = sorted(dataset.take_all(), key=lambda row: row["id"])
-        with pytest.raises(ModelError, match=r"^the Ray job failed: [^\n]*no such model[^\n]*$"):
-            run_batch(source, tmp_path / "none.jsonl", task, OnRay(tmp_path / "typo.gguf", actors=1))
+        address = ray.get_runtime_context().gcs_address
+        status, _, errors = run("batch", source, tmp_path / "none.jsonl", "-m", "typo.gguf", "--ray", address)
+    assert status == 2
+    assert re.fullmatch("Error: the Ray job failed: .*no such model: typo.gguf.*", errors.splitlines()[-1])
     assert rows_of(tmp_path / "ray.jsonl") == expected
     assert [row["error"] for row in mapped] == [row.get("error") for row in expected]
     assert [row["value"] and json.loads(row["value"]) for row in mapped] == [

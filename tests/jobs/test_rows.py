@@ -85,3 +85,10 @@ def test_a_bad_row_has_its_line_and_the_next_is_read(tmp_path, name, text, probl
 def test_a_file_that_would_be_misread_is_refused(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, name, text)
+
+
+def test_a_broken_row_keeps_its_id_where_that_is_whole(tmp_path):
+    rows = read(
+        tmp_path, "in.jsonl", '{"x": NaN, "id": "a"}\n{"id": "b", "prompt": "H\n{"id": "cut\n{"id": 12\n'
+    )
+    assert [(row.id, bool(row.problem)) for row in rows] == [("a", True), ("b", True), (3, True), (4, True)]

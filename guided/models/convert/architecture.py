@@ -58,7 +58,7 @@ class Architecture:
 
 def _rope_settings(config: dict[str, Any]) -> dict[str, Any]:
     # transformers 5 gathers in `rope_parameters` what version 4 spread over three keys.
-    rope = {key: config[key] for key in ("rope_theta", "partial_rotary_factor") if key in config}
+    rope = {key: value for key, value in config.items() if key in ("rope_theta", "partial_rotary_factor")}
     rope |= config.get("rope_scaling") or config.get("rope_parameters") or {}
     rope = {"rope_theta": 10_000, "rope_type": rope.get("type", "default")} | rope
     require(rope, "rope_type", "default", "llama3")

@@ -17,7 +17,7 @@ from guided.models.convert.architecture import Architecture
 from guided.models.convert.settings import UnsupportedModelError
 from guided.models.repo_files import weight_files
 
-_DTYPES = {"BF16": np.dtype("<u2"), "F16": np.dtype("<f2"), "F32": np.dtype("<f4")}  # NumPy has no bfloat16
+_DTYPES = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}  # NumPy has no bfloat16
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Tensor:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return _DTYPES[self.type.name]
+        return np.dtype(_DTYPES[self.type.name])
 
     @property
     def size(self) -> int:
