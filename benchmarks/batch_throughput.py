@@ -59,12 +59,14 @@ def main():
             "model.map": (MAP, model, requests),
             "guided batch": (BATCH, "batch", source, target, "--model", model, "--overwrite"),
         }
+        timed(MAP, model, write_rows(Path(folder, "warm.jsonl"), rows[:1], "grammar"))  # fills the page cache
         rounds = [{name: timed(*way) for name, way in ways.items()} for _ in range(arguments.rounds)]
         answered = sum("value" in json.loads(line) for line in target.read_bytes().splitlines())
     rates = {name: len(rows) / median(seconds[name] for seconds in rounds) for name in ways}
     print(f"{model.stem}, {len(rows)} rows of {arguments.workload}, median of {arguments.rounds}")
     for name, rate in rates.items():
-        print(f"{name:14} {rate:6.2f} rows/s {rate / rates['model.map']:6.1%}")
+        each = ", ".join(f"{seconds[name]:.1f}" for seconds in rounds)
+        print(f"{name:14} {rate:6.2f} rows/s {rate / rates['model.map']:6.1%}  ({each} s)")
     print(f"{answered} rows of the batch have a value")
 
 
