@@ -1,5 +1,6 @@
 """Where the grammar overrode the model: the way to find a schema or a prompt that fights it."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from guided.schema.spans import Span, value_spans
 from guided.trace.steps import Step
 
+_INDEX = re.compile(r"/[0-9]+(?=/|$)")
 _LAYOUT_ROOM = 64  # bytes of whitespace to look past
 
 
@@ -15,7 +17,7 @@ class Override(NamedTuple):
     """The overridden choices of one field, with the strongest of them."""
 
     field: str
-    """A JSON pointer; for text that is not JSON, "token N"."""
+    """A JSON pointer with `*` for each index; for text that is not JSON, "token N"."""
     weight: float
     """The sum of the probabilities of the favourites that the mask forbade."""
     times: int
@@ -49,7 +51,7 @@ def overrides_by_field(steps: Sequence[Step], first_index: int, is_json: bool) -
         preferred = steps[index].preferred
         assert preferred is not None
         pointer = fields.blamed(offset, preferred.text)
-        field = f"token {first_index + index}" if pointer is None else pointer
+        field = f"token {first_index + index}" if pointer is None else _INDEX.sub("/*", pointer)
         groups.setdefault(field, []).append((preferred.probability, first_index + index, preferred.text))
     overrides = [
         Override(field, sum(chance for chance, _, _ in group), len(group), *max(group)[1:])

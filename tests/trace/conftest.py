@@ -25,9 +25,7 @@ def trace_of():
 @pytest.fixture(scope="session")
 def hostile_text():
     """Markup, escape codes and a change of direction, as a model might write them."""
-    return (
-        '</span><script>document.title=`run`</script><img src=x onerror=alert(1)>\x1b[2J\x9b1m\r\u202e&lt;'
-    )
+    return "</span><script>document.title=`run`</script><img src=x onerror=alert(1)>\x1b[2J\x9b1m\r\u202e&lt;"
 
 
 @pytest.fixture(scope="session")

@@ -77,7 +77,11 @@ def test_a_trace_cut_anywhere_is_refused(saved):
         (0, {"format": "other"}, ":1: this is not a trace"),
         (0, {"version": 2}, ":1: the trace has version 2"),
         (0, {"grammar_steps": [2, 9]}, ':1: "grammar_steps"'),
-        (0, {"vocabulary": {"fingerprint": "", "size": 9, "ends": [0], "names": {"0": "\ud800"}}}, "surrogate"),
+        (
+            0,
+            {"vocabulary": {"fingerprint": "", "size": 9, "ends": [0], "names": {"0": "\ud800"}}},
+            "surrogate",
+        ),
         (1, {"token": 257}, ":2: token must be a whole number from 0 to 256"),
         (1, {"probability": "high"}, ':2: "probability"'),
         (1, {"origin": ["forced"]}, ':2: "origin"'),
