@@ -29,9 +29,8 @@ def seconds_for(case, size):
 
 def main(words):
     too_fast = []
-    print(
-        f"| {'entry: what grows':52} | usual |      ms | x10, ms | growth |\n| --- | ---: | ---: | ---: | ---: |"
-    )
+    print(f"| {'entry: what grows':52} | usual |      ms | x10, ms | growth |")
+    print("| --- | ---: | ---: | ---: | ---: |")
     for name, (case, size) in CASES.items():
         if not words or any(word in name for word in words):
             usual, large = seconds_for(case, size), seconds_for(case, 10 * size)

@@ -249,7 +249,8 @@ COMMANDS = {
         10,
         lambda *n: ("generate Hi --schema items.json --max-tokens 99999 --trace t.jsonl", {}, document(*n)),
     ),
-    "chat: turns": (10, lambda *n: ("chat", {}, "Yes", lines(*n, "WORD"))),
+    # Each turn renders the whole conversation, so a late turn costs what "generate: messages" shows.
+    "chat: words of a turn": (500, lambda *n: ("chat", {}, "Yes", " ".join(words(*n)) + "\n")),
     "batch: rows of JSON Lines": (
         20,
         lambda *n: (

@@ -80,8 +80,7 @@ class Generation(Job):
 
     def _choose(self, row: Logits, mask: Mask, expected: list[int] | None) -> bool:
         """Add the next token and all that it forces. Returns whether they are the ones expected."""
-        preferred = self._overruled(row, mask)
-        choice = self._sample(row, mask)
+        choice, preferred = self._sample(row, mask)
         tokens = self.constraint.commit(choice.token)
         if choice.token in self._vocabulary.eos_tokens:
             self.end_probability = choice.probability
@@ -97,17 +96,18 @@ class Generation(Job):
         self._extend([chosen, *map(self._forced, tokens[1:])])
         return was_guessed
 
-    def _sample(self, row: Logits, mask: Mask) -> Choice:
-        """With close=True, a token that leaves no room to finish gives way to one that does."""
-        if not self.request.close:
-            return self._sampler.choose(row, mask, self.request.top_probabilities)
-        processed = row.copy()
+    def _sample(self, row: Logits, mask: Mask) -> tuple[Choice, Candidate | None]:
+        """The choice, and what the model would rather have said."""
+        preferred = self._overruled(row, mask)
+        processed = row.copy() if self.request.close else row
         first = self._sampler.choose(processed, mask, self.request.top_probabilities)
-        if (fitting := self.constraint.overrule(first.token, processed)) is None:
-            return first
-        token = self._sampler.choose(row.copy(), fitting).token
+        fitting = self.constraint.overrule(first.token, processed) if self.request.close else None
+        if fitting is None:
+            return first, preferred
+        token = self._sampler.choose(row.copy(), fitting).token  # the first left no room to finish
+        preferred = preferred or self._overruled(row, fitting)
         mask.apply(row)  # its probability stays the model's own, so that a filled-in value does not look sure
-        return Choice(token, math.exp(log_probabilities(row)[token]), first.top)
+        return Choice(token, math.exp(log_probabilities(row)[token]), first.top), preferred
 
     def _overruled(self, row: Logits, mask: Mask) -> Candidate | None:
         """The model's own favourite, if the mask forbids it."""

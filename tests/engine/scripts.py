@@ -10,7 +10,7 @@ from guided.backends.scripted import ScriptedBackend
 
 CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
-    "<|im_start|>assistant\n"
+    "{{ '<|im_start|>assistant\n' }}"
 )
 BYTES = [bytes([byte]) for byte in range(256)]
 

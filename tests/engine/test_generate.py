@@ -158,6 +158,8 @@ def test_close_gives_a_valid_value_within_the_budget_also_when_streamed(budget):
     text, result = "".join(output.text for output in stream), stream.result()
     assert (result.finish_reason, text, result.value.keys()) == ("closed", result.text, {"name", "born"})
     assert result.usage.completion_tokens <= budget and "/name" in result.shortened
+    assert result.confidence["/name"] < 0.01  # the model did not want to end it there
+    assert "a" in [step.preferred.text for step in result.steps if step.preferred]
 
 
 def test_close_changes_nothing_that_fits():

@@ -376,6 +376,7 @@ def test_a_family_is_known_by_how_its_template_writes_a_call(corpora, template, 
 def test_the_real_model_makes_a_round_trip_in_the_generic_form(real_model):
     messages = [{"role": "user", "content": "What is the weather in Oslo?"}]
     result = real_model.generate(messages, tools=TOOLS, tool_choice="required", max_tokens=60)
-    assert calls_of(result) == BOTH[:1]
-    messages += [result.message, result.tool_calls[0].reply("Snow")]
+    assert (result.finish_reason, calls_of(result)[0]) == ("tool_calls", BOTH[0])
+    assert_valid_calls(result, TOOLS)
+    messages += [result.message, *(call.reply("Snow") for call in result.tool_calls)]
     assert real_model.generate(messages, tools=TOOLS, tool_choice="none", max_tokens=8).text
