@@ -15,9 +15,9 @@ TokenRows = NDArray[np.integer[Any]]
 class Row:
     """The output of one sequence of a batch."""
 
-    def __init__(self, vocabulary: Vocabulary, grammar: Grammar[Any], budget: int | None) -> None:
+    def __init__(self, vocabulary: Vocabulary, grammar: Grammar[Any]) -> None:
         # The other loop feeds one token a pass, so nothing can be skipped.
-        self._constraint = Constraint(vocabulary, grammar, fast_forward=False, budget=budget)
+        self._constraint = Constraint(vocabulary, grammar, fast_forward=False)
         self._vocabulary = vocabulary
         self._grammar = grammar
         self._tokens: list[int] = []
@@ -55,20 +55,16 @@ class Row:
 
     def value(self, text: str, is_whole: bool) -> Any:
         if not is_whole:
-            raise IncompleteError(
-                "the answer is incomplete: a token limit or a stop string cut it off; allow more tokens, "
-                "or give the processor a budget",
-                text,
-            )
+            raise IncompleteError("the answer is incomplete: a token limit or a stop string cut it off", text)
         return self._grammar.parse(text)
 
 
 class Follower:
     """Tells the next step of a generation from the start of a new one, so that a processor is reusable."""
 
-    def __init__(self, vocabulary: Vocabulary, grammar: Any, budget: int | None) -> None:
-        self._settings = vocabulary, Grammar.of(grammar), budget
-        Row(*self._settings)  # a bad grammar or budget raises now, not inside the other library
+    def __init__(self, vocabulary: Vocabulary, grammar: Any) -> None:
+        self._settings = vocabulary, Grammar.of(grammar)
+        Row(*self._settings)  # a bad grammar raises now, not inside the other library
         self.reset()
 
     def reset(self) -> None:

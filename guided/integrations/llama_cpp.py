@@ -20,16 +20,16 @@ class LlamaProcessor:
     """Holds a `Llama` to a grammar: `llama.create_completion(..., logits_processor=[processor])`.
 
     Give the text to `parse`: `Llama` lets no exception out of a processor, so that is where one surfaces.
-    With a `budget`, the text ends validly within that many tokens. It serves any number of calls in a row.
+    It serves one call at a time, and any number in a row.
     """
 
-    def __init__(self, llama: Any, grammar: Any, *, budget: int | None = None) -> None:
+    def __init__(self, llama: Any, grammar: Any) -> None:
         if getattr(llama, "draft_model", None) is not None:
             raise RequestError("a Llama with a draft_model shows its processors tokens that it may take back")
         if not hasattr(llama, "model_path") or llama not in _vocabularies:
             _vocabularies[llama] = Vocabulary.from_llama(llama)
         self._end = _vocabularies[llama].eos
-        self._follower = Follower(_vocabularies[llama], grammar, budget)
+        self._follower = Follower(_vocabularies[llama], grammar)
         self._error: BaseException | None = None
 
     def __call__(self, input_ids: TokenRows, scores: Logits) -> Logits:

@@ -24,13 +24,13 @@ _vocabularies: WeakKeyDictionary[Any, tuple[int, Vocabulary]] = WeakKeyDictionar
 class TransformersProcessor:
     """Holds each row of a batch to a grammar: `model.generate(..., logits_processor=[processor])`.
 
-    `tokenizer` is a transformers tokenizer or a `Vocabulary`. With a `budget`, each row ends validly
-    within that many tokens. It serves one `generate` call at a time, and any number in a row.
+    `tokenizer` is a transformers tokenizer or a `Vocabulary`. It serves one `generate` call at a time, and
+    any number in a row.
     """
 
-    def __init__(self, tokenizer: Any, grammar: Any, *, budget: int | None = None) -> None:
+    def __init__(self, tokenizer: Any, grammar: Any) -> None:
         vocabulary = tokenizer if isinstance(tokenizer, Vocabulary) else _vocabulary_of(tokenizer)
-        self._follower = Follower(vocabulary, grammar, budget)
+        self._follower = Follower(vocabulary, grammar)
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         tokens = input_ids.cpu().numpy()

@@ -43,12 +43,6 @@ def test_a_text_that_was_cut_off_is_incomplete_even_if_it_matches(llama):
     assert caught.value.text.isdigit() and len(caught.value.text) == 4
 
 
-def test_a_budget_ends_the_text_validly(llama):
-    schema = {"type": "array", "items": {"type": "string", "minLength": 3}, "minItems": 2}
-    processor = LlamaProcessor(llama, schema, budget=12)
-    jsonschema_rs.validate(schema, processor.parse(complete(llama, processor, max_tokens=13)))
-
-
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_llama_swallows_the_exception_of_a_plain_processor(llama):
     assert complete(llama, lambda tokens, scores: 1 / 0, max_tokens=3) == complete(llama, max_tokens=3)

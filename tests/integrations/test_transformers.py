@@ -75,15 +75,11 @@ def test_sampled_rows_end_apart_and_the_processor_serves_again(generate, tokeniz
     assert all(re.fullmatch("[0-4]|[5-9]{5}", value) for value in [*values, again])
 
 
-def test_a_cut_off_row_is_incomplete_unless_it_has_a_budget(generate, tokenizer):
+def test_a_cut_off_row_is_incomplete(generate, tokenizer):
     schema = {"type": "array", "items": {"type": "string", "minLength": 3}, "minItems": 2}
     processor = TransformersProcessor(tokenizer, schema)
     with pytest.raises(IncompleteError):
         processor.parse(generate(processor, "Two long sentences", max_new_tokens=3))
-    processor = TransformersProcessor(tokenizer, schema, budget=12)
-    jsonschema_rs.validate(
-        schema, *processor.parse(generate(processor, "Two long sentences", max_new_tokens=13))
-    )
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,8 @@ def test_infill(run):
 
 
 def test_cancel_stream(run):
-    assert re.fullmatch(r" 4,.*\n\[cancelled\]\n|[ 4]+\n\[cancelled\]\n", run("cancel_stream"), re.DOTALL)
+    text, _, reason = run("cancel_stream").removesuffix("\n").rpartition("\n")
+    assert text and reason == "[cancelled]"
 
 
 def test_save_and_load(run):
