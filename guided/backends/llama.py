@@ -20,6 +20,8 @@ from guided.sampling.rows import Logits
 DEFAULT_CONTEXT = 8192
 _PASS_TOKENS = 512
 _PASS_ROWS = 128
+# From 64 tokens on, attention on a CPU works in tiles, and so does the sums of every slot for every token.
+_CPU_SHARED_TOKENS = 63
 _NO_ROOM = 1
 
 
@@ -55,6 +57,7 @@ class LlamaBackend:
             self.context = min(context, llama_cpp.llama_n_ctx(self._context))
             self.max_pass_tokens = llama_cpp.llama_n_batch(self._context)
             self.max_pass_rows = min(_PASS_ROWS, self.max_pass_tokens)
+            self.max_shared_tokens = 2 * self.context if self.on_gpu else _CPU_SHARED_TOKENS
             self.can_rewind = not (
                 llama_cpp.llama_model_is_recurrent(model) or llama_cpp.llama_model_is_hybrid(model)
             )

@@ -32,6 +32,8 @@ class Backend(Protocol):
     """How many tokens the KV memory holds, all slots together."""
     max_pass_tokens: int
     max_pass_rows: int
+    max_shared_tokens: int
+    """A pass for several slots gets slow past this size."""
     can_rewind: bool
     """Whether a slot can forget its last tokens alone. Recurrent models cannot."""
     has_idle_core: bool

@@ -25,6 +25,7 @@ class ScriptedBackend:
         slots: int = 8,
         context: int = 8192,
         max_pass_tokens: int = 512,
+        max_shared_tokens: int = 2**24,
         can_rewind: bool = True,
         pass_seconds: float = 0.0,
     ) -> None:
@@ -33,6 +34,7 @@ class ScriptedBackend:
         self.slots = slots
         self.context = context
         self.max_pass_tokens = self.max_pass_rows = max_pass_tokens
+        self.max_shared_tokens = max_shared_tokens
         self.can_rewind = can_rewind
         self.has_idle_core = pass_seconds > 0
         self.pass_seconds = pass_seconds

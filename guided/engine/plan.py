@@ -1,5 +1,6 @@
 """What goes into one forward pass."""
 
+import math
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -41,7 +42,10 @@ class Part:
 
 
 def plan_pass(slots: Slots, backend: Backend, costs: CostModel, turns: Turns) -> list[Part]:
-    """Whatever the slots lack, as far as it fits: running jobs first, then prompts, oldest first."""
+    """Whatever the slots lack, as far as it fits: running jobs first, then prompts, oldest first.
+
+    A slot that would take up most of a shared pass gets one of its own.
+    """
     ready = [(slot, slot.job) for slot in slots.busy if slot.job and slots.align(slot, slot.job)]
     due = turns.due([job for _, job in ready])
     ready = [(slot, job) for slot, job in ready if job in due]
@@ -49,6 +53,9 @@ def plan_pass(slots: Slots, backend: Backend, costs: CostModel, turns: Turns) ->
     tokens_left, rows_left = backend.max_pass_tokens, backend.max_pass_rows
     if len(ready) > 1 and _is_answering(ready[0][1]):
         tokens_left = min(tokens_left, costs.tokens_within(_PAUSE_SECONDS))
+    long = [(slot, job) for slot, job in ready if len(job.tokens) - slot.agreed > backend.max_shared_tokens / 2]
+    short = [entry for entry in ready if entry not in long]
+    ready = long[:1] if turns.is_for_long_feed(has_long=bool(long), has_short=bool(short)) else short
     parts = []
     for slot, job in ready:
         count = min(min(len(job.tokens), job.wanted + rows_left) - slot.agreed, tokens_left)
@@ -74,7 +81,8 @@ def add_drafts(parts: list[Part], backend: Backend, costs: CostModel, turns: Tur
     offers.sort(key=lambda offer: -offer[0].chance)  # a job's own guesses stay in order
     tokens, rows = sum(part.count for part in parts), sum(part.rows for part in parts)
     sizes = accumulate(len(guess.tokens) for guess, _ in offers)
-    fitting = sum(tokens + size <= backend.max_pass_tokens for size in sizes)
+    most = min(backend.max_pass_tokens, backend.max_shared_tokens if len(parts) > 1 else math.inf)
+    fitting = sum(tokens + size <= most for size in sizes)
     del offers[min(fitting, backend.max_pass_rows - rows) :]
     for guess, part in offers[: costs.best_count(tokens, rows, [guess for guess, _ in offers])]:
         part.draft.append(guess)

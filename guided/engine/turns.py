@@ -1,4 +1,4 @@
-"""Keeps a job with a slow grammar or processor from holding up the others."""
+"""Keeps a job with a long prompt, a slow grammar or a slow processor from holding up the others."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +16,7 @@ class Turns:
 
     def __init__(self) -> None:
         self._rest_ends = 0.0
+        self._was_long_feed = False
 
     @contextmanager
     def turn_of(self, job: Job) -> Iterator[None]:
@@ -28,6 +29,11 @@ class Turns:
             if job.is_slow:
                 now = perf_counter()
                 self._rest_ends = now + _REST * (now - started)
+
+    def is_for_long_feed(self, *, has_long: bool, has_short: bool) -> bool:
+        """Feeds that need a pass to themselves take turns with all the others."""
+        self._was_long_feed = has_long and not (has_short and self._was_long_feed)
+        return self._was_long_feed
 
     def due(self, jobs: list[Job]) -> list[Job]:
         """All the quick jobs and, unless those are owed time, the slow one that has waited longest."""

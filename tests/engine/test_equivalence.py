@@ -133,6 +133,7 @@ def tokens_of(result):
     accuracy=st.sampled_from([None, 1.0, 0.5, 0.0]),
     slots=st.sampled_from([1, 2, 8]),
     max_pass_tokens=st.sampled_from([1, 5, 32, 512]),
+    max_shared_tokens=st.sampled_from([8, 512]),
     context=st.sampled_from([110, 8192]),
     can_rewind=st.sampled_from([True, True, False]),
     has_idle_core=st.booleans(),
