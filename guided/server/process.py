@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import uvicorn
 
 from guided.engine import Model
-from guided.errors import InputError
+from guided.errors import InputError, ModelError
 from guided.server.app import create_app
 from guided.server.settings import Settings
 
@@ -65,3 +65,5 @@ def serve(model: Model, listener: socket.socket, settings: Settings, on_ready: C
     # uvicorn raises the signal again after draining, which would skip freeing the model.
     signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
     server.run([listener])
+    if not server.started:
+        raise ModelError("the server could not start")

@@ -1,5 +1,6 @@
 """What the operator decides about a server."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -25,8 +26,8 @@ class Settings:
         if self.api_key is not None and (not self.api_key or self.api_key != self.api_key.strip()):
             raise InputError("the API key must not be empty, nor begin or end with whitespace")
         for name in ("max_body_bytes", "timeout", "grammar_seconds"):
-            if not getattr(self, name) > 0:
-                raise InputError(f"{name} must be above 0, not {getattr(self, name)}")
+            if not 0 < getattr(self, name) < math.inf:
+                raise InputError(f"{name} must be finite and above 0, not {getattr(self, name)}")
         if self.max_queue < 0:
             raise InputError(f"max_queue must be 0 or more, not {self.max_queue}")
         for name in ("allow_origins", "allow_hosts"):

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -32,6 +33,14 @@ class Shape:
     def digest(self) -> bytes:
         parts = [self.grammar and vars(self.grammar), self.tool_options, self.close]
         return hashlib.sha256(json.dumps(parts).encode()).digest()
+
+    def parts(self) -> Iterator["Shape"]:
+        """The grammar alone and the tools alone, so that nothing waits for the model to choose it."""
+        if self.grammar:
+            yield replace(self, tool_options={})
+        if self.tool_options:
+            must_call = {"tool_choice": "required"} if self.tool_options["tool_choice"] == "auto" else {}
+            yield replace(self, grammar=None, tool_options=self.tool_options | must_call)
 
     def start(self, model: Model, prompt: Prompt, options: dict[str, Any]) -> Stream[Any]:
         grammar = self.grammar.build() if self.grammar else None

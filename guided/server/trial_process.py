@@ -104,13 +104,14 @@ def _work(trials: Connection, model: Model, context: int) -> None:
 
 
 def _attempt(model: Model, shape: Shape, context: int) -> Verdict:
-    """Do what the server will do, up to the first token."""
-    options = {"raw": not shape.tool_options, "max_tokens": context if shape.close else 1, "drafts": False}
+    """Do what the server will do, up to the first token of an answer and of a call."""
+    options = {"max_tokens": context if shape.close else 1, "reasoning_budget": 0, "drafts": False}
     try:
-        with shape.start(model, "?", options) as stream:
-            if shape.close:
-                stream.cancel()
-            stream.result()
+        for part in shape.parts():
+            with part.start(model, "?", options | {"raw": not part.tool_options}) as stream:
+                if shape.close:
+                    stream.cancel()
+                stream.result()
     except Exception as error:
         return as_api_error(error, shape.spellings | {"prompt": "messages", "raw": "messages"})
     return "passed"

@@ -4,6 +4,8 @@ from guided import Vocabulary
 from guided.constraint.vocabulary import InfillTokens
 from tests.server.harness import error_of, serving
 
+pytestmark = pytest.mark.filterwarnings("ignore:deprecated:DeprecationWarning")  # the client, of this route
+
 
 def create(served, **fields):
     return served.openai.completions.create(model="any", **fields)

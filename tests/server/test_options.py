@@ -94,6 +94,6 @@ _JSON = st.recursive(
 @given(data=st.data())
 def test_no_value_of_any_field_is_a_server_error(served, path, base, names, data):
     name = data.draw(st.sampled_from([*names, *EXTENSIONS, *(field.name for field in fields(Request))]))
-    served.says("", after="")
+    served.says("")
     response = served.http.post(f"/v1/{path}", json={**base, "max_tokens": 2, name: data.draw(_JSON)})
     assert response.status_code in (200, 400), response.text

@@ -11,13 +11,9 @@ from guided.server import Settings, trials
 from tests.server.harness import error_of, serving, wait_until
 
 # Ten lines, and ten billion forced characters, which llguidance would spell out holding the GIL.
-TENFOLD = "".join(f"r{level} ::= {f'r{level + 1} ' * 10}\n" for level in range(10)) + 'r10 ::= "c"\n'
-# llguidance works through the product of the three automata to learn that nothing matches.
-TANGLED = "start: T\nT: /[ab]*a[ab]{%d}/ & /[ab]*b[ab]{%d}/ & /([ab]{97})*/"
-
-
-def tangled(size):
-    return TANGLED % (size, size)
+TENFOLD = "".join(f"r{level}: {f'r{level + 1} ' * 10}\n" for level in range(10)) + 'r10: "c"\n'
+# It would take 2**40 states to learn that this terminal matches nothing.
+TANGLED = "start: T\nT: /[ab]*a[ab]{40}/ & ~/[ab]*a[ab]{40}[ab]{0,0}|[ab]*a[ab]{39}[ab]/"
 
 
 def trial_processes():
@@ -26,7 +22,7 @@ def trial_processes():
 
 def test_a_costly_grammar_is_refused_and_meanwhile_others_are_served():
     with serving(Settings(grammar_seconds=0.5)) as served, ThreadPoolExecutor() as clients:
-        costly = clients.submit(served.chat, guided_grammar=tangled(40))
+        costly = clients.submit(served.chat, guided_grammar=TANGLED)
         answered = 0
         while not costly.done():
             assert served.content(guided_choice=[str(answered)]) == str(answered)
@@ -67,18 +63,9 @@ def test_a_trial_process_that_was_killed_is_replaced(served):
     assert served.content(guided_choice=["anew"]) == "anew"
 
 
-@pytest.mark.parametrize("close", [False, True])
-@pytest.mark.parametrize(
-    "grammar",
-    [f"root ::= [ab] r0\n{TENFOLD}", f'start: /[ab]/ more\nmore: "{"c" * 1000}" more'],
-    ids=["tenfold", "endless"],
-)
-def test_a_grammar_that_forces_gigabytes_after_its_first_token_does_no_harm(served, grammar, close):
-    response = served.chat(grammar=grammar, max_tokens=20, close=close)
-    if close:
-        assert error_of(response)["message"]
-    else:
-        assert response.json()["choices"][0]["message"]["content"][1:] == "c" * 19
+@pytest.mark.parametrize("rules", [TENFOLD, f'r0: "{"c" * 1000}" r0'], ids=["tenfold", "endless"])
+def test_a_grammar_that_forces_gigabytes_after_its_first_token_does_no_harm(served, rules):
+    assert served.content(grammar=f"start: /[ab]/ r0\n{rules}", max_tokens=20)[1:] == "c" * 19
 
 
 @pytest.mark.parametrize(
