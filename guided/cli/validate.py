@@ -17,7 +17,7 @@ from guided.schema.validation import validate_file, validator_for
 @click.argument("files", nargs=-1, required=True, type=FILE)
 @click.pass_context
 def command(context: click.Context, schema: Path, files: tuple[Path, ...]) -> None:
-    """Check JSON, JSON Lines or YAML files against a schema, formats included.
+    """Check JSON, JSON Lines or YAML files against a schema, formats included. - is standard input.
 
     Each problem is one line, with the file, the line and the JSON pointer. Exit status: 0 if all are valid,
     1 if one is not, 2 if the schema or a file cannot be used. No remote $ref is fetched.

@@ -11,6 +11,8 @@ from guided.errors import InputError
 
 FilePath = str | os.PathLike[str]
 
+STANDARD_INPUT = "-"
+
 _UNDECODABLE = re.compile("[\udc80-\udcff]")  # what "surrogateescape" makes of a bad byte
 
 
@@ -44,7 +46,8 @@ def read_lines(path: FilePath) -> Iterator[tuple[int, str]]:
 @contextmanager
 def _opened(path: FilePath) -> Iterator[io.BufferedReader]:
     try:
-        with open(path, "rb") as file:
+        is_piped = os.fspath(path) == STANDARD_INPUT
+        with open(0 if is_piped else path, "rb", closefd=not is_piped) as file:
             yield file
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
@@ -57,9 +60,8 @@ def _decoded_lines(file: io.BufferedReader | io.BytesIO, start: bytes, name: Fil
         with io.TextIOWrapper(file, encoding, errors="surrogateescape") as lines:
             for number, line in enumerate(lines, start=1):
                 if bad := _UNDECODABLE.search(line):
-                    raise InputError(
-                        f"{name}:{number}: byte 0x{ord(bad[0]) & 0xFF:02x} is not UTF-8; save the file as UTF-8"
-                    )
+                    byte = ord(bad[0]) & 0xFF
+                    raise InputError(f"{name}:{number}: byte {byte:#x} is not UTF-8; save the file as UTF-8")
                 yield line
     except UnicodeError:
         raise InputError(f"{name}:{number + 1}: this is not text; save the file as UTF-8") from None

@@ -1,4 +1,4 @@
-"""The standard's string formats, as patterns that the validator and the mask share. Others are annotations."""
+"""The standard's formats, as patterns that the validator and the mask share. Others are annotations."""
 
 import re
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from guided.schema.patterns import parse_pattern, pattern_matches
 class Format(NamedTuple):
     """`possible` matches every valid string, and `check` decides what a pattern cannot.
 
-    `certain` matches only valid strings, less the corners on which validators disagree. It is what is generated.
+    `certain` is what is generated: valid strings, less the corners on which validators disagree.
     """
 
     possible: str
@@ -108,7 +108,8 @@ _HOSTNAME = _hostname(_LABEL)
 _USUAL_HOSTNAME = _hostname(_USUAL_LABEL)
 _WIDE_HOSTNAME = _hostname(_WIDE_LABEL, r"[.\u3002\uff0e\uff61]")
 # Three labels of any length always fit in 253 characters, and so do further short ones.
-_USUAL_EMAIL = rf"(?=[^@]{{1,64}}@){_ATOM}(?:\.{_ATOM})*@{_USUAL_LABEL}(?:\.{_USUAL_LABEL}){{0,2}}(?:\.{_ALNUM}{{1,14}}){{0,4}}"
+_MAIL_DOMAIN = rf"{_USUAL_LABEL}(?:\.{_USUAL_LABEL}){{0,2}}(?:\.{_ALNUM}{{1,14}}){{0,4}}"
+_USUAL_EMAIL = rf"(?=[^@]{{1,64}}@){_ATOM}(?:\.{_ATOM})*@{_MAIL_DOMAIN}"
 
 # RFC 3986 and 3987.
 _PERCENT = f"%{_HEX}{_HEX}"

@@ -1,6 +1,6 @@
 """Pydantic's JSON Schema, made as strict as Pydantic's validation.
 
-Its own schemas leave much out: any string passes as a `Decimal`, an `HttpUrl` or the key of a `dict[int, str]`.
+Its own schemas leave much out: any string passes as a `Decimal`, or as the key of a `dict[int, str]`.
 """
 
 from typing import Any
@@ -61,10 +61,12 @@ class StrictJsonSchema(GenerateJsonSchema):
         return {**number, "anyOf": [_fixed_point(digits, places) for places in allowed_places]}
 
     def uuid_schema(self, schema: Any) -> Schema:
-        generated: Schema = {"type": "string", "format": "uuid"}
-        if version := schema.get("version"):
-            generated["pattern"] = f"^.{{14}}{version}.{{4}}[89abAB]"
-        return generated
+        if not (version := schema.get("version")):
+            return {"type": "string", "format": "uuid"}
+        return {"type": "string", "pattern": strings.uuid(version)}
+
+    def complex_schema(self, schema: Any) -> Schema:
+        return {"type": "string", "pattern": strings.COMPLEX}
 
     def url_schema(self, schema: Any) -> Schema:
         return {**super().url_schema(schema), **strings.url(schema)}

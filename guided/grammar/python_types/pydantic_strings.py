@@ -64,8 +64,13 @@ BY_FORMAT: dict[str, Schema] = {
     "base64": _whole(_base64("+/", "=")),
     "base64url": _whole(_base64("_-", "=")),
     "fraction": _whole(rf"-?({_NUMBER}|\d{{1,15}}/[1-9]\d{{0,14}})"),
-    "complex": _whole(f"-?{_NUMBER}(j|[+-]{_NUMBER}j)?"),
 }
+COMPLEX = f"^-?{_NUMBER}(j|[+-]{_NUMBER}j)?$"
+
+
+def uuid(version: int) -> str:
+    digit = "[0-9A-Fa-f]"
+    return f"^{digit}{{8}}-{digit}{{4}}-{version}{digit}{{3}}-[89ABab]{digit}{{3}}-{digit}{{12}}$"
 
 
 def encoded_bytes(encoding: str, constraints: dict[str, Any]) -> str:

@@ -21,7 +21,7 @@ _PROBLEMS_SHOWN = 20
 def validate(schema: Any, value: Any) -> list[Problem]:
     """What is wrong with a JSON value; an empty list if it is valid.
 
-    `schema` is a dict, a boolean, JSON text or the `Path` of a file. One that is malformed raises GrammarError.
+    `schema` is a dict, a boolean, JSON text or the `Path` of a file. A malformed one raises GrammarError.
     """
     return _validator(schema).problems(value)
 

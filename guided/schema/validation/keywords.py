@@ -1,4 +1,4 @@
-"""The keywords that `jsonschema` gets wrong for us: it matches with `re`, divides floats, and is quadratic in places.
+"""Keywords in place of `jsonschema`'s, which match with `re`, divide floats, or take quadratic time.
 
 These yield bare errors, and `messages` words them. An error's own message names the key at fault, if any.
 """
@@ -12,7 +12,7 @@ from jsonschema import ValidationError
 
 from guided.schema.formats import format_matches, is_known_format
 from guided.schema.patterns import pattern_matches
-from guided.schema.validation.preparing import Listed
+from guided.schema.validation.preparing import REFUSAL, Listed
 from guided.schema.values import canonical, exact, is_number
 
 Errors = Iterator[ValidationError]
@@ -83,6 +83,7 @@ def is_declared(name: str, schema: dict[str, Any]) -> bool:
 
 
 KEYWORDS: dict[str, Keyword] = {
+    REFUSAL: _assertion(lambda value: True, lambda value, holder: False),
     "enum": _assertion(lambda value: True, _is_listed),
     "const": _assertion(lambda value: True, _is_listed),
     "minimum": _on_numbers(operator.ge),

@@ -9,7 +9,7 @@ from typing import Any
 from jsonschema import ValidationError
 
 from guided.schema.refs import escape
-from guided.schema.validation.preparing import STRICT_INTEGER
+from guided.schema.validation.preparing import REFUSAL, STRICT_INTEGER
 from guided.schema.validation.problems import Problem
 
 _LONGEST_QUOTE = 60
@@ -51,21 +51,20 @@ def problems_of(errors: Iterable[ValidationError]) -> Iterator[Problem]:
         pointer = parent + "".join(f"/{escape(str(step))}" for step in error.path)
         if intended := _errors_of_the_intended_option(error):
             waiting += [(pointer, inner) for inner in reversed(intended)]
-        elif error.validator == "not" and error.validator_value is True:
-            yield _refusal(pointer, error)
+        elif error.validator == REFUSAL:
+            yield _refusal(pointer, str(error.validator_value))
         else:
             yield Problem(pointer, _message(error), str(error.validator))
 
 
-def _refusal(pointer: str, error: ValidationError) -> Problem:
-    """A value under `false`; the keyword is the one that holds the `false`, where that is known."""
-    keywords = [str(step) for step in error.schema_path]
-    holder = keywords[-2] if len(keywords) > 1 else ""
-    if holder in ("additionalProperties", "unevaluatedProperties"):
-        return Problem(pointer, f"the key {quote(error.path[-1])} is not allowed", holder)
-    if holder in ("items", "unevaluatedItems"):
-        return Problem(pointer, "the array allows no item here", holder)
-    return Problem(pointer, "the schema allows no value here", "false")
+def _refusal(pointer: str, holder: str) -> Problem:
+    """For a value under `false`; `holder` is the keyword that holds the `false`."""
+    message = "the schema allows no value here"
+    if holder.endswith(("Properties", "properties")):
+        message = "this key is not allowed"
+    elif holder.endswith(("Items", "items")):
+        message = "the array allows no item here"
+    return Problem(pointer, message, holder)
 
 
 def _errors_of_the_intended_option(error: ValidationError) -> list[ValidationError]:
@@ -93,7 +92,7 @@ def _has_other_tag(error: ValidationError) -> bool:
 def _message(error: ValidationError) -> str:
     keyword, value = str(error.validator), error.instance
     if keyword == "propertyNames":
-        return f"the key is not allowed: {next(problems_of(error.context)).message}"
+        return f"this key is not allowed: {next(problems_of(error.context)).message}"
     if keyword == "oneOf" and not error.context and error.validator_value:
         return f"{quote(value)} fits more than one option of oneOf"
     template = _MESSAGES[keyword]

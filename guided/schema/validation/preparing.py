@@ -6,6 +6,7 @@ One `jsonschema` class then serves every draft, and it has no URI left that it c
 from dataclasses import dataclass
 from typing import Any
 
+from guided.schema.algebra.reading import Reader
 from guided.schema.drafts import assertions_of
 from guided.schema.refs import DynamicScope, Place, Resolver
 from guided.schema.values import canonical
@@ -21,6 +22,7 @@ _BOUNDS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
 # Below this many levels a subschema is reached through a Target, where deep recursion is dealt with.
 _INLINE_LEVELS = 8
 
+REFUSAL = "false, under"  # jsonschema forgets the path of a value that a plain `false` refuses
 CONTAINS_EVALUATES = "contains counts for unevaluatedItems"  # which it does since 2020-12
 STRICT_INTEGER = "integer with no point"  # in draft 4, 1.0 is no integer
 
@@ -41,14 +43,15 @@ class Listed:
 
 
 def prepare(schema: Any) -> dict[str, Target]:
-    """The schema must be well formed."""
-    return _Preparer(Place.root(schema)).run()
+    """Raises GrammarError for a malformed schema, just as compiling it does."""
+    return _Preparer(schema).run()
 
 
 class _Preparer:
-    def __init__(self, root: Place) -> None:
-        self._root = root
-        self._resolver = Resolver(root)
+    def __init__(self, schema: Any) -> None:
+        self._well_formed = {id(keywords.place.schema) for keywords in Reader(schema).visited}
+        self._root = Place.root(schema)
+        self._resolver = Resolver(self._root)
         self._targets: dict[tuple[int, DynamicScope], Target] = {}
         self._unprepared: list[tuple[Target, Place, DynamicScope]] = []
 
@@ -67,15 +70,17 @@ class _Preparer:
         return {"$ref": self._targets[key]}
 
     def _subschema(self, place: Place, scope: DynamicScope, level: int) -> Any:
-        if not isinstance(place.schema, dict):
-            # jsonschema forgets the path of a value that `false` refuses.
-            return place.schema or {"not": True}
+        if place.schema is False:
+            return {REFUSAL: "false"}
+        if id(place.schema) not in self._well_formed:  # `true`, or a subschema that can have no effect
+            return True
         if level == _INLINE_LEVELS:
             return self._reference_to(place, scope)
         scope = self._resolver.enter(scope, place.resource)
 
         def read(*path: str | int) -> Any:
-            return self._subschema(place.child(*path), scope, level + 1)
+            child = place.child(*path)
+            return {REFUSAL: path[0]} if child.schema is False else self._subschema(child, scope, level + 1)
 
         given = assertions_of(place.schema, place.resource.draft)
         prepared: dict[str, Any] = {}
@@ -113,9 +118,6 @@ def _renamed(given: dict[str, Any]) -> dict[str, tuple[str, Any]]:
         keywords["prefixItems"] = keywords.pop("items")
         if rest:
             keywords["items"] = rest
-    if "if" not in given:
-        keywords.pop("then", None)
-        keywords.pop("else", None)
     return keywords
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Problem:
-    """`pointer` is the JSON pointer of the value at fault, and `keyword` is None where it is no JSON at all."""
+    """`pointer` is the JSON pointer of the value at fault. `keyword` is None if that is no JSON at all."""
 
     pointer: str
     message: str

@@ -9,7 +9,6 @@ from jsonschema import Draft202012Validator, validators
 
 from guided.errors import InputError
 from guided.limits import MAX_DOCUMENT_DEPTH
-from guided.schema.algebra.reading import Reader
 from guided.schema.refs import escape
 from guided.schema.source import parse_schema
 from guided.schema.validation.keywords import KEYWORDS
@@ -41,9 +40,7 @@ _MOST_INTEGER_BITS = 14_000  # Python refuses to write longer ones as text
 
 class Validator:
     def __init__(self, source: str) -> None:
-        schema = parse_schema(source)
-        Reader(schema)  # raises on all that is malformed, as it does when a grammar is compiled
-        self._validator = _PreparedValidator(prepare(schema))
+        self._validator = _PreparedValidator(prepare(parse_schema(source)))
 
     def problems(self, value: Any) -> list[Problem]:
         if foreign := list(_foreign_parts(value)):

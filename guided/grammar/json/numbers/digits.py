@@ -22,7 +22,7 @@ def whole_numbers(low: int, high: int) -> list[str]:
 
 
 def decimals(low: int, high: int, places: int) -> list[str]:
-    """The numbers with a point and at most `places` decimals, from `low` to `high` in units of the last place."""
+    """The numbers with 1 to `places` decimals from `low` to `high`, which are in units of the last place."""
     if low > high:
         return []
     unit = 10**places

@@ -25,7 +25,7 @@ def is_expressible_multiple(step: Fraction) -> bool:
 
 
 def terminal(step: Fraction, digits: int) -> str:
-    """Among numbers with no exponent and at most `digits` digits before the point: the multiples of `step`."""
+    """The multiples of `step`, among numbers with no exponent and at most `digits` before the point."""
     divisor, places = _scaled(step)
     if divisor > 1:
         return f"MULTIPLE_{step.numerator}_{step.denominator}_{digits}"

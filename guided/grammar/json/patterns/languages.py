@@ -14,10 +14,10 @@ _SCALARS: Ranges = ((0, 0xD7FF), (0xE000, charsets.LAST))  # UTF-8 has no surrog
 
 
 class Language:
-    """An immutable expression that knows its own measures, since parts are shared and cannot be walked cheaply.
+    """An immutable expression. It keeps its own measures, since shared parts make a walk costly.
 
-    `shortest` and `longest` bound the length of its strings. `depth` counts the levels that hold a `&` or `~`;
-    at 0 it is an ordinary regex.
+    `shortest` and `longest` bound the length of its strings. `depth` counts the levels that hold a
+    `&` or `~`; at 0 it is an ordinary regex.
     """
 
     __slots__ = (
