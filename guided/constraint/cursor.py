@@ -12,7 +12,7 @@ from guided.grammar import Grammar
 
 
 class Position(Protocol):
-    """What a `Constraint` asks of its cursor. `Cursor` says what each means, and `Budget` what `overrule` does."""
+    """What a `Constraint` asks of its cursor. See `Cursor`, and `Budget` for `overrule`."""
 
     @property
     def can_stop(self) -> bool: ...

@@ -68,20 +68,20 @@ class Replay:
     @property
     def index(self) -> int | None:
         """How many tokens come before the one that failed."""
-        return self.failure and self.failure.index
+        return self.failure.index if self.failure else None
 
     @property
     def token(self) -> int | None:
-        return self.failure and self.failure.token
+        return self.failure.token if self.failure else None
 
     @property
     def line(self) -> int | None:
-        return self.failure and self._before.count("\n") + 1
+        return self._before.count("\n") + 1 if self.failure else None
 
     @property
     def column(self) -> int | None:
         """In characters, from 1."""
-        return self.failure and len(self._before.rpartition("\n")[2]) + 1
+        return len(self._before.rpartition("\n")[2]) + 1 if self.failure else None
 
     @property
     def allowed(self) -> list[int]:
@@ -113,7 +113,7 @@ class Replay:
     @cached_property
     def _before(self) -> str:
         """The whole characters before the failure."""
-        return self.data[: self.failure and self.failure.offset].decode(errors="ignore")
+        return self.data[: self.failure.offset if self.failure else None].decode(errors="ignore")
 
     def _found(self, failure: Failure) -> str:
         if failure.token is not None:

@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
+_POOLED_STACK = 32 << 20
 _stack_size_lock = threading.Lock()
 
 
@@ -48,30 +49,43 @@ class Task(Future[T], Generic[T]):
 
 def in_background(work: Callable[[], T]) -> Task[T]:
     task = Task(work)
-    # The pool takes no work while Python exits; `result` then does it.
-    with suppress(RuntimeError):
-        _pool().submit(task.run)
+    _submit(_maskers(), task)  # or else `result` does the work
     return task
 
 
 def on_stack_of(size: int, work: Callable[[], T]) -> T:
-    """Run `work` on a new thread with a stack of `size` bytes. Untouched stack costs no memory."""
+    """Run `work` on a thread with at least `size` bytes of stack. Untouched stack costs no memory."""
     task = Task(work)
-    thread = threading.Thread(target=task.run, name="guided-compile")
     with _stack_size_lock:
-        usual_size = threading.stack_size(size)
+        usual_size = threading.stack_size(max(size, _POOLED_STACK))
         try:
-            thread.start()
+            if size > _POOLED_STACK or not _submit(_compilers(), task):
+                threading.Thread(target=task.run, name="guided-compile").start()
         finally:
             threading.stack_size(usual_size)
-    thread.join()
+    task.exception()  # waits, where `result` would run it on this stack
     return task.result()
 
 
+def _submit(pool: ThreadPoolExecutor, task: Task[T]) -> bool:
+    try:
+        pool.submit(task.run)
+    except RuntimeError:  # pools take no work once the main thread has ended
+        return False
+    return True
+
+
 @cache
-def _pool() -> ThreadPoolExecutor:
+def _maskers() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(8, os.cpu_count() or 1), thread_name_prefix="guided-mask")
 
 
+@cache
+def _compilers() -> ThreadPoolExecutor:
+    """It grows only while all its threads are busy, so a slow grammar holds up no other."""
+    return ThreadPoolExecutor(256, thread_name_prefix="guided-compile")
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_maskers.cache_clear)
+    os.register_at_fork(after_in_child=_compilers.cache_clear)

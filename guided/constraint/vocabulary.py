@@ -50,7 +50,8 @@ class Vocabulary:
         """`tokens` holds the bytes of each token, or its name where it is special."""
         if not all(isinstance(piece, bytes) for piece in tokens):
             raise VocabularyError("each token must be given as bytes")
-        ends = [_find(tokens, end) for end in (eos if _is_collection(eos) else [eos])]  # type: ignore[union-attr, list-item]
+        given = [eos] if isinstance(eos, str | bytes) or not isinstance(eos, Iterable) else eos
+        ends = [_find(tokens, end) for end in given]
         if not ends:
             raise VocabularyError("a vocabulary needs at least one end token")
         textless = {_find(tokens, token) for token in special}.union(ends)
@@ -212,10 +213,6 @@ class Vocabulary:
         if not 0 <= token < len(self.token_bytes):
             raise VocabularyError(f"token {token} is outside the vocabulary of {len(self)} tokens")
         return token
-
-
-def _is_collection(value: object) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
 
 
 def _find(tokens: Sequence[bytes], token: int | str) -> int:

@@ -56,7 +56,8 @@ class Trace:
         ends = [vocabulary.eos, *sorted(vocabulary.eos_tokens - {vocabulary.eos})]
         names = {token: vocabulary.name(token) for token in sorted(used.union(ends))}
         record = VocabularyRecord(vocabulary.fingerprint, len(vocabulary), ends, names)
-        return Trace(record, grammar and grammar.to_dict(), list(steps), finish_reason, **details)
+        saved = None if grammar is None else grammar.to_dict()
+        return Trace(record, saved, list(steps), finish_reason, **details)
 
     @staticmethod
     def read(path: str | os.PathLike[str]) -> "Trace":

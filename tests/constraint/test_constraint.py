@@ -1,6 +1,8 @@
 import copy
 import json
 import random
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -209,8 +211,27 @@ def test_a_matcher_past_its_limits_does_not_look_finished(monkeypatch):
 
 def test_a_long_chain_of_rules_compiles_on_a_small_stack():
     from guided.constraint.matcher import Matcher
-    from guided.constraint.threads import on_stack_of
 
     rules = "".join(f'r{index}: "a" | "b" r{index + 1}\n' for index in range(5000))
-    matcher = on_stack_of(512 * 1024, lambda: Matcher(BYTES, f'start: r0\n{rules}r5000: "c"'))
+    usual_size = threading.stack_size(512 * 1024)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            matcher = pool.submit(Matcher, BYTES, f'start: r0\n{rules}r5000: "c"').result()
+    finally:
+        threading.stack_size(usual_size)
     assert set(matcher.compute_mask().tokens()) == set(b"ab")
+
+
+def test_a_thread_that_outlives_the_main_one_still_gets_masks():
+    program = """if True:
+        import threading
+        from guided import Constraint, Grammar, Vocabulary
+
+        def late():
+            threading.main_thread().join()
+            constraint = Constraint(Vocabulary.of_bytes(), Grammar.regex("[ab]"))
+            print(constraint.compute_mask_async().result().count)
+
+        threading.Thread(target=late).start()
+    """
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "2\n"
