@@ -13,7 +13,7 @@ from guided.grammar import Grammar
 from guided.jobs.template import Template
 
 _PROMPTS = ("prompt", "messages")
-_GRAMMARS = ("schema", "regex", "choice")
+_GRAMMARS = ("schema", "grammar", "regex", "choice")
 # A row is data: it can name no file to write and no code to run.
 _OPTIONS = {field.name for field in fields(Request)} - {"prompt", "grammar", "trace", "processors"}
 _KNOWN = {"id", "suffix", *_PROMPTS, *_GRAMMARS, *_OPTIONS}
@@ -72,8 +72,8 @@ class Task:
 
     def _grammar(self, row: Mapping[str, Any]) -> Any:
         match [name for name in _GRAMMARS if name in row]:
-            case ["schema"]:
-                return row["schema"]  # `Request` compiles it, with the row's options
+            case ["schema" | "grammar" as name]:
+                return row[name]  # `Request` compiles it, with the row's options
             case ["regex"]:
                 return Grammar.regex(row["regex"])
             case ["choice"]:
@@ -107,5 +107,7 @@ def _from_cell(name: str, cell: str) -> Any:
 @lru_cache(maxsize=256)
 def _misspelt_option(column: str) -> str | None:
     """Other columns are the user's own. Short names are left out, as "speed" is no slip for "seed"."""
+    if column in ("json_schema", "response_format"):  # ignored, they would give free text
+        return "schema"
     names = [name for name in _OPTIONS if "_" in name or len(name) > 8]
     return next(iter(get_close_matches(str(column).lower(), names, n=1, cutoff=0.82)), None)

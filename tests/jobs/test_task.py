@@ -63,6 +63,8 @@ def test_a_row_cannot_name_a_file_to_write():
         ({"prompt": 3}, "prompt must be"),
         ({"prompt": "Hi", "temprature": 1}, "did you mean 'temperature'"),
         ({"prompt": "Hi", "max_new_tokens": 1}, "did you mean 'max_tokens'"),
+        ({"prompt": "Hi", "response_format": {}}, "did you mean 'schema'"),
+        ({"prompt": "Hi", "grammar": "person.json"}, "could mean several grammars"),
         ({"prompt": "Hi", "top_p": 2}, "top_p must be"),
         ({"prompt": "Hi", "regex": "a", "choice": ["a"]}, "one grammar"),
         ({"prompt": "Hi", "any_order": True}, "needs a schema"),

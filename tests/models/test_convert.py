@@ -54,6 +54,12 @@ def test_weight_types(tmp_path, weight_type, tolerance):
     assert [file.name for file in path.parent.iterdir() if file.name != ".lock"] == [path.name]
 
 
+def test_q4_k_m_falls_back_where_rows_are_too_short_for_it(tmp_path):
+    path = pull(Checkpoint().save(tmp_path / "tiny"), "Q4_K_M")
+    assert path.stat().st_size < pull(tmp_path / "tiny", "q8_0").stat().st_size
+    assert relative_error(path, Checkpoint()) < 0.8
+
+
 def test_the_vocabulary_and_template_are_kept(tiny_gguf):
     vocabulary = Vocabulary.from_gguf(tiny_gguf)
     assert [vocabulary.name(token) for token in vocabulary.encode("in the")] == ["in", " the"]
