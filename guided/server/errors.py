@@ -1,5 +1,6 @@
 """Failures in OpenAI's shape."""
 
+import asyncio
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -52,6 +53,8 @@ def as_api_error(error: BaseException, spellings: Mapping[str, str]) -> ApiError
             return _blaming(spellings.get("grammar"), error, "invalid_grammar")
         case SamplingError() | VocabularyError() | InputError():
             return ApiError(str(error))
+        case asyncio.CancelledError():
+            return ApiError("the server is stopping", code="shutting_down", status=503)
         case GuidedError():
             _log.error("A request failed: %r", error)
             return ApiError(str(error), status=500)

@@ -43,7 +43,7 @@ class Endpoint:
             await self._answer_in_time(reply)
         except ClientDisconnect:
             status = _CLIENT_LEFT
-        except Exception as error:
+        except (Exception, asyncio.CancelledError) as error:
             failure = as_api_error(error, {})
             status = failure.status
             await reply.fail(failure)

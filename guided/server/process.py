@@ -6,6 +6,7 @@ import socket
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from types import FrameType
 
 import uvicorn
 
@@ -41,16 +42,6 @@ def bind(host: str, port: int) -> socket.socket:
 
 def serve(model: Model, listener: socket.socket, settings: Settings, on_ready: Callable[[str], None]) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the requests in hand. `on_ready` gets the base URL."""
-    host, port = listener.getsockname()[:2]
-    url = f"http://[{host}]:{port}/v1" if ":" in host else f"http://{host}:{port}/v1"
-
-    class Server(uvicorn.Server):
-        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-            asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MAX_THREADS))
-            await super().startup(sockets)
-            if self.started:
-                on_ready(url)
-
     config = uvicorn.Config(
         create_app(model, settings),
         lifespan="on",
@@ -60,10 +51,41 @@ def serve(model: Model, listener: socket.socket, settings: Settings, on_ready: C
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=int(settings.timeout) + 2,  # by then every request has timed out
     )
-    server = Server(config)
+    server = _Server(config, lambda: on_ready(_base_url(listener)))
     sys.setswitchinterval(_SWITCH_SECONDS)
     # uvicorn raises the signal again after draining, which would skip freeing the model.
     signal.signal(signal.SIGTERM, lambda *_: setattr(server, "should_exit", True))
     server.run([listener])
     if not server.started:
         raise ModelError("the server could not start")
+
+
+def _base_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}/v1" if ":" in host else f"http://{host}:{port}/v1"
+
+
+class _Server(uvicorn.Server):
+    """Says when it is ready. After a second Ctrl-C it ends requests with errors, not with tracebacks."""
+
+    def __init__(self, config: uvicorn.Config, on_ready: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._on_ready = on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MAX_THREADS))
+        await super().startup(sockets)
+        if self.started:
+            self._on_ready()
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        super().handle_exit(sig, frame)
+        if self.force_exit:
+            for task in list(self.server_state.tasks):
+                task.get_loop().call_soon_threadsafe(task.cancel)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().shutdown(sockets)
+        if self.force_exit:
+            await asyncio.gather(*self.server_state.tasks, return_exceptions=True)
+            await self.lifespan.shutdown()

@@ -1,6 +1,7 @@
 """Servers in processes of their own."""
 
 import asyncio
+import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
@@ -11,7 +12,7 @@ import pydantic
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.http_server import guided_serve, scripted_serve
+from benchmarks.http_server import CHAT, guided_serve, scripted_serve
 from benchmarks.soak import soak
 from guided.cli import main
 from tests.server.harness import HELLO, client_of, wait_until
@@ -101,6 +102,16 @@ def test_sigterm_finishes_running_and_queued_requests_then_exits():
         assert server.process.wait() == 0
     assert children
     assert not any(child.is_running() for child in children)
+
+
+def test_a_second_ctrl_c_ends_streams_with_an_error():
+    body = {"messages": HELLO, "stream": True, "guided_regex": "[a-z]{30000}", "max_tokens": 30_000}
+    with scripted_serve() as server, server.send(CHAT, body) as response:
+        server.process.send_signal(signal.SIGINT)
+        listeners = psutil.Process(server.process.pid).net_connections
+        wait_until(lambda: all(found.status != psutil.CONN_LISTEN for found in listeners()))
+        server.process.send_signal(signal.SIGINT)
+        assert b'"code":"shutting_down"' in response.read().splitlines()[-2]
 
 
 def test_soak():
