@@ -187,6 +187,8 @@ class Budget:
         if tokens[:1] == [token]:
             is_text = not ending.startswith(b"\xff")
             return _Plan(ending[len(piece) :] if is_text else ending.partition(b"]")[2], tokens[1:], guide)
+        if piece and ending.startswith(piece):
+            return self._spelled(ending[len(piece) :], guide)
         cursor = self._cursor.copy()
         cursor.commit([token])
         skips = range(min(len(piece) + _LONGEST_FILLER, len(ending) - 1), -1, -1)
@@ -213,7 +215,10 @@ class Budget:
         if (ending := search.ending(cursor, guide, known)) is None:
             return None
         is_same = bool(known) and ending == self._plan.ending
-        tokens = self._plan.tokens if is_same else tokens_of(self._vocabulary, ending)
+        return self._plan._replace(guide=guide) if is_same else self._spelled(ending, guide)
+
+    def _spelled(self, ending: bytes, guide: Guide) -> _Plan | None:
+        tokens = tokens_of(self._vocabulary, ending)
         return None if tokens is None else _Plan(ending, tokens, guide)
 
 

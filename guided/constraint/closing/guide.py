@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from random import Random
-from typing import Protocol
+from typing import Protocol, Self
 
 _MOST_SUFFIXES = 300
 
@@ -15,7 +15,10 @@ class Guide(Protocol):
     optional key from a required one.
     """
 
-    def after(self, data: bytes) -> "Guide": ...
+    def after(self, data: bytes) -> Self: ...
+
+    def surplus(self, start: Self) -> float:
+        """How many items were added since `start` beyond what seems needed; infinite past a limit."""
 
     def endings(self) -> Iterable[bytes]:
         """Texts that may finish the whole output, shortest first."""

@@ -81,8 +81,18 @@ class Hints:
         padding = ["a" * int(min(length, _LONGEST_PADDING)) for length in self.numbers("minLength") if length]
         return _distinct_texts([*(text for rule in self.patterns for text in short_examples(rule)), *padding])
 
+    @cached_property
+    def usual_count(self) -> float:
+        """As many items or members as an array or object may be expected to need."""
+        least = max(self.numbers("minItems", "minContains", "minProperties"), default=0)
+        return least + len(self.required) + len(self.declared) + sum(map(len, self._tuples))
+
     def numbers(self, *keywords: str) -> list[float]:
         return [value for keyword in keywords for value in self._all(keyword, object) if is_number(value)]
+
+    @property
+    def _tuples(self) -> list[list[Any]]:
+        return self._all("prefixItems", list) + self._all("items", list)
 
     @property
     def _dependencies(self) -> list[dict[str, Any]]:

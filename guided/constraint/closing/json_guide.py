@@ -11,8 +11,9 @@ from guided.constraint.closing.guide import suffixes
 from guided.constraint.closing.hints import Hints, as_json
 from guided.constraint.closing.json_detours import detours
 from guided.constraint.closing.json_position import JsonPosition
+from guided.limits import MAX_DOCUMENT_DEPTH
 
-_EMPTIEST = (b"null", b"0", b'""', b"false", b"true", b"[]", b"{}")
+_EMPTIEST = (b"0", b'""', b"[]", b"{}", b"null", b"true", b"false")
 _DIGITS = [b"%d" % digit for digit in (1, 2, 3, 4, 5, 6, 7, 8, 9, 0)]
 
 
@@ -22,6 +23,16 @@ class JsonGuide(NamedTuple):
 
     def after(self, data: bytes) -> "JsonGuide":
         return JsonGuide(self.position.after(data), self.is_indented)
+
+    def surplus(self, start: "JsonGuide") -> float:
+        now, then = self.position.container, start.position.container
+        if now is None or now.depth > MAX_DOCUMENT_DEPTH:
+            return 0 if now is None else math.inf
+        earlier = {container.depth: container.commas for container in then.with_parents()} if then else {}
+        return max(
+            container.commas - earlier.get(container.depth, 0) - container.hints.usual_count
+            for container in now.with_parents()
+        )
 
     def endings(self) -> Iterable[bytes]:
         return ()
@@ -61,11 +72,10 @@ def _in_turn(
 
 
 def _values(hints: Hints) -> Iterator[bytes]:
-    yield from _in_turn(hints, [b"null"], _bounds(hints))
     if hints.is_sought:
-        yield from hints.listed
+        yield from [*_bounds(hints), *hints.listed]
         yield from [b'"'] * bool(hints.examples) + [b"{"] * bool(hints.required)
-    yield from _EMPTIEST
+    yield from sorted([*_bounds(hints), *_EMPTIEST], key=len)
     yield from hints.listed
     yield from [*_DIGITS, b"-", b'"', b"{", b"["]
 

@@ -19,6 +19,13 @@ class Container(NamedTuple):
     depth: int
     commas: int = 0
 
+    def with_parents(self) -> list["Container"]:
+        """The outermost first."""
+        chain = [self]
+        while chain[-1].parent:
+            chain.append(chain[-1].parent)
+        return chain[::-1]
+
 
 class JsonPosition(NamedTuple):
     hints: Hints

@@ -24,6 +24,7 @@ _NAMES_A_TOKEN = re.compile(r"<[^<>\s]+>")
 _EFFORT_OF_A_MOVE = 10  # a question to the grammar is 1
 _MOST_MOVES_BACK = 32  # each keeps a copy of the matcher
 _MOST_GUESSES_DROPPED = 64
+_STUCK, _LOST = 2, 40  # surplus items
 _GLANCE = 16  # bytes
 
 
@@ -92,7 +93,7 @@ class Search:
     def ending(self, cursor: Cursor, guide: Guide, known: Sequence[bytes] = ()) -> bytes | None:
         """A text after which `cursor` can stop. It ends in one of the `known` texts as soon as it can."""
         start = _Spot(cursor, guide)
-        trail = deque([(start, self._moves(start, known))], maxlen=_MOST_MOVES_BACK)
+        trail = deque([(start, self._moves(start, guide, known))], maxlen=_MOST_MOVES_BACK)
         while trail and self._effort > 0:
             spot, moves = trail[-1]
             try:
@@ -102,19 +103,24 @@ class Search:
                 elif isinstance(move, bytes):
                     return self._without_needless_guesses(cursor, spot.text + move, spot.guesses)
                 elif following := self._after(spot, move):
-                    trail.append((following, self._moves(following, known)))
+                    trail.append((following, self._moves(following, guide, known)))
             except ConstraintError:  # a dead end, or a limit of the matcher, in this branch alone
                 trail.pop()
         return None
 
-    def _moves(self, spot: _Spot, known: Sequence[bytes]) -> Iterator[_Move | bytes]:
+    def _moves(self, spot: _Spot, start: Guide, known: Sequence[bytes]) -> Iterator[_Move | bytes]:
         """What to try from a spot, best first; plain bytes are an ending that has been checked."""
         cursor, guide = spot.cursor, spot.guide
-        if self._wanders and self._random and not cursor.is_stopped and not cursor.forced_bytes():
-            yield from map(_Move, guide.detours(self._random, len(spot.text)))
+        if (surplus := guide.surplus(start)) > _LOST:
+            self._effort = 0
+            return
+        if self._wanders:
+            yield from self._detours(spot)
         if cursor.can_stop:
             yield b""
         yield from (ending for ending in known if self._finishes(cursor, ending))
+        if surplus > _STUCK and not self._wanders:  # the plain items do not let the array end: try others
+            yield from self._detours(spot)
         if (forced := cursor.forced_bytes()) and self._can_spell(forced):
             yield _Move(forced)
             return
@@ -126,6 +132,11 @@ class Search:
         yield from self._guesses(cursor, (), RARE)
         if self._names_tokens or self._vocabulary.trie.missing_bytes:
             yield from self._tokens(cursor.compute_mask().tokens()[: len(PRINTABLE)].tolist())
+
+    def _detours(self, spot: _Spot) -> Iterable[_Move]:
+        if spot.cursor.is_stopped or spot.cursor.forced_bytes():
+            return ()
+        return map(_Move, spot.guide.detours(self._random or Random(self._effort), len(spot.text)))
 
     def _mostly_in_order(self, moves: Iterable[bytes]) -> Iterator[bytes]:
         """By chance a move is put off; seldom the first, which as a rule closes something."""

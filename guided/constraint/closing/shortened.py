@@ -1,7 +1,6 @@
 """Which values of a JSON text the budget cut or filled in."""
 
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
 from typing import NamedTuple
 
 from guided.schema.spans import Span, value_spans
@@ -24,23 +23,24 @@ def shortened_pointers(text: bytes, cuts: Iterable[Cut]) -> list[str]:
 
 
 def _changed_by(cut: Cut, text: bytes, spans: list[Span]) -> Iterator[Span]:
-    """Whitespace between values makes no difference, so the two tokens are compared without it."""
-    wanted = cut.wanted.translate(None, _WHITESPACE)
-    end = cut.offset + len(cut.written)
-    offsets = [offset for offset in range(cut.offset, end) if text[offset] not in _WHITESPACE]
-    pairs = zip(wanted, offsets, strict=False)
-    shared = len(list(takewhile(lambda pair: pair[0] == text[pair[1]], pairs)))
-    if shared == len(offsets) and cut.written:  # the model can still go on as it wanted
-        return
-    parting = offsets[shared] if offsets else cut.offset
-    around = [span for span in spans if span.start <= parting < span.end]
-    if wanted[shared:]:
-        goes_on = wanted[shared : shared + 1] not in b",]}"
+    parting, unmet = _parting(cut, text)
+    if unmet:
         numbers = [span for span in spans if span.end == parting and text[parting - 1] not in b'"]}']
-        yield from numbers if numbers and goes_on else around[-1:]
-    for span in spans:
-        opener = text[span.start : span.start + 1]
-        if opener not in b"[{" or not text[span.start + 1 : span.end - 1].strip():
-            yield from [span] * (span.start < end and parting < span.end)
-        elif opener == b"[":
-            yield from [span] * (parting < span.end <= end)
+        around = [span for span in spans if span.start <= parting < span.end]
+        yield from numbers if numbers and unmet[0] not in b",]}" else around[-1:]
+    end = cut.offset + len(cut.written)
+    for span in spans if parting < end else ():  # the token went beyond what the model wanted
+        if span.start < end and parting < span.end:
+            opener = text[span.start]
+            is_leaf = opener not in b"[{" or not text[span.start + 1 : span.end - 1].strip()
+            if is_leaf or (opener == ord("[") and span.end <= end):
+                yield span
+
+
+def _parting(cut: Cut, text: bytes) -> tuple[int, bytes]:
+    """Where the text leaves the wanted token, and the rest of that token. Whitespace does not count."""
+    position, wanted = cut.offset, cut.wanted.translate(None, _WHITESPACE)
+    while position < len(text) and (text[position] in _WHITESPACE or text[position : position + 1] == wanted[:1]):
+        wanted = wanted[text[position] not in _WHITESPACE :]
+        position += 1
+    return position, wanted

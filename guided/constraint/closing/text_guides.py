@@ -30,6 +30,9 @@ class TextGuide(NamedTuple):
     def after(self, data: bytes) -> "TextGuide":
         return self
 
+    def surplus(self, start: object) -> float:
+        return 0
+
     def endings(self) -> Iterable[bytes]:
         return suffixes(self.examples)
 
@@ -55,6 +58,9 @@ class ChoiceGuide(NamedTuple):
 
     def after(self, data: bytes) -> "ChoiceGuide":
         return self._replace(typed=self.typed + data)
+
+    def surplus(self, start: object) -> float:
+        return 0
 
     def endings(self) -> Iterable[bytes]:
         return ()
