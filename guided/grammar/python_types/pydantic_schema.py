@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from guided.grammar.json.numbers.spellings import FLOAT_DIGITS
 from guided.grammar.python_types import pydantic_strings as strings
 from guided.grammar.python_types.codec import CLOCK, DECIMAL, DURATION, Schema
 from guided.grammar.python_types.keys import key_schema
 
-_FLOAT_DIGITS = 15  # a decimal with more does not survive as a JSON number
 _NUMBER_KEYWORDS = {
     "ge": "minimum",
     "gt": "exclusiveMinimum",
@@ -57,7 +57,7 @@ class StrictJsonSchema(GenerateJsonSchema):
         digits, places = schema.get("max_digits"), schema.get("decimal_places")
         if digits is None and places is None:
             return number if len(number) > 1 else {"type": ["number", "string"], "pattern": DECIMAL}
-        allowed_places = [places] if places is not None else range(min(digits, _FLOAT_DIGITS) + 1)
+        allowed_places = [places] if places is not None else range(min(digits, FLOAT_DIGITS) + 1)
         return {**number, "anyOf": [_fixed_point(digits, places) for places in allowed_places]}
 
     def uuid_schema(self, schema: Any) -> Schema:

@@ -19,7 +19,7 @@ class Document(NamedTuple):
     text: str = ""
 
     def lines_of(self, pointers: set[str]) -> dict[str, int | None]:
-        lines = dict.fromkeys(pointers, self.first_line)
+        lines: dict[str, int | None] = dict.fromkeys(pointers, self.first_line)
         if self.first_line is None or "\n" not in self.text:
             return lines
         data = self.text.encode()

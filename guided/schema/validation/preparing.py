@@ -93,7 +93,9 @@ class _Preparer:
                 value = {name: read(written, name) for name in value}
             prepared[keyword] = value
         _restate_values(prepared, place.resource.draft)
-        further = [self._follow(key, prepared.pop(key), place, scope) for key in _REFERENCES if key in given]
+        further: list[Any] = [
+            self._follow(key, prepared.pop(key), place, scope) for key in _REFERENCES if key in given
+        ]
         for name, value in prepared.pop("dependencies", {}).items():
             is_list = isinstance(value, list)
             keyword = "dependentRequired" if is_list else "dependentSchemas"

@@ -64,7 +64,7 @@ def test_a_range_holds_as_written_and_as_read(keywords):
 @settings(max_examples=80)
 @given(
     _keywords(
-        st.none() | small,
+        st.none() | small | st.sampled_from([10**14, 10**15, -(10**17), 10**25]).map(Fraction),
         integer=st.sampled_from([None, True, False]),
         multiples=st.lists(steps, max_size=2).map(tuple),
         not_multiples=st.lists(steps, max_size=1).map(tuple),
@@ -99,6 +99,7 @@ def test_a_free_number_takes_any_float_as_python_prints_it(number):
         ({"integer": True, "maximum": Fraction(2**63 - 1)}, str(2**63 - 1), str(2**63)),
         ({"integer": True, "maximum": Fraction(2**128)}, str(2**128), str(2**128 + 1)),
         ({"minimum": Fraction("2e-40"), "maximum": Fraction("3e-40")}, "2.5e-40", "0.0"),
+        ({"not_multiples": (Fraction(1, 2),)}, "0.25", "444444444444444000000.0"),
         ({"multiples": (Fraction(3600),)}, "86400", "86401"),
     ],
 )

@@ -1,16 +1,15 @@
 """The terminal for a JSON number, from all that a schema says about it."""
 
 import math
-from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
-from itertools import islice
 
 from guided.grammar.json.numbers import multiples as divisibility
 from guided.grammar.json.numbers.intervals import Interval
 from guided.grammar.json.numbers.multiples import helper_terminals, is_expressible_multiple
 from guided.grammar.json.numbers.spellings import (
     ANY_NUMBER,
+    FLOAT_DIGITS,
     SHORT_SPELLING,
     decimal_spellings,
     exponent_spellings,
@@ -21,7 +20,7 @@ __all__ = ["helper_terminals", "is_expressible_multiple", "number_terminal"]
 
 _INTEGER_DIGITS = 30
 _DIGITS_OF_A_MULTIPLE = 19  # each digit adds a layer of helper terminals
-_WITNESSES_TRIED = 1000
+_WITNESSES_TRIED = 100
 
 
 @lru_cache(maxsize=512)
@@ -61,7 +60,7 @@ def number_terminal(
 
 
 def _plain_spellings(interval: Interval, digits: int, integer: bool) -> list[str]:
-    return integer_spellings(interval, digits) + ([] if integer else decimal_spellings(interval))
+    return integer_spellings(interval, digits) + ([] if integer else decimal_spellings(interval, digits))
 
 
 def _divisible_terminal(
@@ -89,15 +88,12 @@ def _has_member(
     multiples: tuple[Fraction, ...],
     not_multiples: tuple[Fraction, ...],
 ) -> bool:
-    if multiples or integer:
-        steps = multiples or (Fraction(1),)
+    """Looks for one among the integers, then among the short spellings with more and more decimals."""
+    for places in range(1 if integer else FLOAT_DIGITS + 1):
+        steps = (*multiples, Fraction(1, 10**places))
         grid = Fraction(math.lcm(*(s.numerator for s in steps)), math.gcd(*(s.denominator for s in steps)))
-    else:
-        grid = Fraction(1, 10**divisibility.MAX_DECIMALS)
-    candidates = islice(_on_grid(interval, grid, digits), _WITNESSES_TRIED)
-    return any(all(candidate % step for step in not_multiples) for candidate in candidates)
-
-
-def _on_grid(interval: Interval, grid: Fraction, digits: int) -> Iterator[Fraction]:
-    first, last = interval.in_units_of(grid, digits)
-    return (units * grid for units in range(first, last + 1))
+        first, last = interval.in_units_of(grid, FLOAT_DIGITS - places if places else digits)
+        tried = range(first, min(last + 1, first + _WITNESSES_TRIED))
+        if any(all(units * grid % step for step in not_multiples) for units in tried):
+            return True
+    return False

@@ -9,7 +9,7 @@ import re
 from fractions import Fraction
 from functools import lru_cache
 
-MAX_DECIMALS = 15
+_MAX_DECIMALS = 15
 _MAX_REMAINDERS = 500
 
 _NAME = re.compile(r"\bMULTIPLE_([0-9]+)_([0-9]+)_([0-9]+)\b")
@@ -18,7 +18,7 @@ _OUTSIDE_LITERALS = re.compile(rf'"(?:[^"\\\n]|\\.)*+"|/(?:[^/\\\n]|\\.)*+/|{_NA
 
 def is_expressible_multiple(step: Fraction) -> bool:
     """Whether a mask can enforce `multipleOf: step`. If not, it needs a guard."""
-    if 10**MAX_DECIMALS % step.denominator or step >= 10**MAX_DECIMALS:
+    if 10**_MAX_DECIMALS % step.denominator or step >= 10**_MAX_DECIMALS:
         return False
     divisor, _ = _scaled(step)
     return divisor // math.gcd(divisor, 10) <= _MAX_REMAINDERS
@@ -46,7 +46,7 @@ def helper_terminals(grammar: str) -> str:
 
 def _scaled(step: Fraction) -> tuple[int, int]:
     """The step as `divisor / 10**places`, with a divisor that does not end in 0."""
-    divisor, places = int(step * 10**MAX_DECIMALS), MAX_DECIMALS
+    divisor, places = int(step * 10**_MAX_DECIMALS), _MAX_DECIMALS
     while divisor % 10 == 0:
         divisor, places = divisor // 10, places - 1
     return divisor, places

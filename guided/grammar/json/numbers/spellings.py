@@ -18,8 +18,9 @@ ANY_NUMBER = (
     rf"|1(\.[0-6][0-9]{{0,15}}|\.7|\.7976931348623157)?[eE]\+?308)"
 )
 
-# A float keeps 15 significant digits, so with more a multiple may be read as none, or the other way round.
-SHORT_SPELLING = r"/-?([0-9]+|[0.]*(\.?[0-9]){1,15}(\.?0)*)/"
+# A float keeps this many significant digits. With more, a multiple may be read as none, or the reverse.
+FLOAT_DIGITS = 15
+SHORT_SPELLING = rf"/-?([0-9]+|[0.]*(\.?[0-9]){{1,{FLOAT_DIGITS}}}0*)/"
 
 
 def integer_spellings(interval: Interval, digits: int) -> list[str]:
@@ -27,8 +28,9 @@ def integer_spellings(interval: Interval, digits: int) -> list[str]:
     return whole_numbers(max(first, 0), last) + _negated(whole_numbers(max(-last, 1), -first))
 
 
-def decimal_spellings(interval: Interval) -> list[str]:
-    first, last = interval.among_floats().in_units_of(Fraction(1, 10**_PLACES), _DIGITS_BEFORE_POINT)
+def decimal_spellings(interval: Interval, digits: int) -> list[str]:
+    unit = Fraction(1, 10**_PLACES)
+    first, last = interval.among_floats().in_units_of(unit, min(digits, _DIGITS_BEFORE_POINT))
     negatives = decimals(max(-last, 0), -first, _PLACES) if first < 0 else []
     return decimals(max(first, 0), last, _PLACES) + _negated(negatives)
 

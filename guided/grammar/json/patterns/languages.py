@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import reduce
 from typing import Literal
 
 from guided.schema.patterns import charsets
@@ -128,13 +129,23 @@ def both(wanted: Iterable[Language], unwanted: Iterable[Language] = ()) -> Langu
     """The strings in all of `wanted` and in none of `unwanted`. A complement comes once, as the last part."""
     flat = dict.fromkeys(_flatten("both", wanted))
     banned = choice([*(part.parts[0] for part in flat if part.kind == "not"), *unwanted])
-    kept = [part for part in flat if part.kind != "not" and part != ANYTHING] or [ANYTHING]
+    kept = _merge_runs([part for part in flat if part.kind != "not" and part != ANYTHING]) or [ANYTHING]
     if banned == ANYTHING or banned in kept:
         return NOTHING
     result = _joined("both", kept if banned is NOTHING else [*kept, Language("not", (banned,))])
     if result.longest == 0:
         return EMPTY_STRING if result.nullable else NOTHING
     return NOTHING if result.shortest > result.longest else result
+
+
+def _merge_runs(parts: list[Language]) -> list[Language]:
+    """`[a-z]+` and a length make one run of characters, whose masks are far cheaper than those of `&`."""
+    runs = [part for part in parts if part.kind == "repeat" and part.parts[0].kind == "chars"]
+    if len(runs) < 2:
+        return parts
+    body = chars(reduce(charsets.intersection, (run.parts[0].ranges for run in runs)))
+    merged = repeat(body, max(run.counts[0] for run in runs), min(run.counts[1] for run in runs))
+    return [merged, *(part for part in parts if part not in runs)]
 
 
 def _flatten(kind: Kind, parts: Iterable[Language]) -> list[Language]:
