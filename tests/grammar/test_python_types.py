@@ -21,6 +21,7 @@ from guided import Grammar
 from guided.errors import GrammarError, InvalidResultError
 
 T = TypeVar("T")
+NOON = datetime(2030, 1, 2, 12, tzinfo=UTC)
 BYTES = guided.Vocabulary.of_bytes()
 
 
@@ -130,6 +131,7 @@ PYDANTIC_TYPES = [
     Annotated[Decimal, Field(max_digits=3)],
     Annotated[Decimal, Field(ge=Decimal("0.5"), lt=1)],
     Annotated[date, Field(ge=date(2020, 2, 28), lt=date(2021, 1, 1))],
+    Annotated[datetime, Field(gt=NOON, le=NOON + timedelta(hours=1))],
     Annotated[bytes, Field(min_length=1, max_length=3)],
     Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=2, max_length=3)],
 ]
@@ -157,6 +159,8 @@ def test_pydantic_accepts_whatever_is_generated_for_a_field(python_type):
         (pydantic.HttpUrl, "https://example.org:8080/a?b=c", "mailto:a@example.org"),
         (pydantic.NaiveDatetime, "2030-01-02T03:04:05", "2030-01-02T03:04:05Z"),
         (pydantic.AwareDatetime, "2030-01-02T03:04:05+01:00", "2030-01-02T03:04:05"),
+        (pydantic.PastDate, str(date.today() - timedelta(1)), str(date.today() + timedelta(1))),
+        (Annotated[datetime, Field(lt=NOON)], "2030-01-02T11:59:59.5Z", "2030-01-02T11:00:00-02:00"),
         (pydantic.EmailStr, "ada@example.org", "ada@localhost"),
         (Annotated[Cat | Dog, Field(discriminator="kind")], {"kind": "cat", "lives": 1}, {"lives": 1}),
         (Annotated[Decimal, Field(max_digits=4, decimal_places=2)], 19.99, 119.9),

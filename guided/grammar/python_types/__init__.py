@@ -3,6 +3,7 @@
 The standard library's types need nothing installed. Whatever is Pydantic's is handed to Pydantic.
 """
 
+from datetime import date
 from functools import lru_cache
 from typing import Any
 
@@ -35,11 +36,12 @@ def _codec_of(python_type: Any) -> Codec:
     except TypeError:
         return _build(python_type)
     # `Literal["a", "b"]` equals `Literal["b", "a"]`, and `int | str` equals `str | int`; their texts differ.
-    return _cached(python_type, repr(python_type))
+    # The schema of a past or future date changes with the day.
+    return _cached(python_type, repr(python_type), date.today())
 
 
 @lru_cache(maxsize=256)
-def _cached(python_type: Any, spelling: str) -> Codec:
+def _cached(python_type: Any, spelling: str, day: date) -> Codec:
     return _build(python_type)
 
 

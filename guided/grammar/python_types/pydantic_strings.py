@@ -107,22 +107,32 @@ def datetime_in_zone(constraint: str | int) -> str:
 
 
 def date_bounds(constraints: dict[str, Any]) -> Schema:
-    """Bounds on the date that a string starts with. With a time and an offset, it keeps two days clear."""
+    """Bounds on a date or a datetime, as patterns: ISO 8601 texts sort as their moments do."""
     bounds = {name: constraints[name] for name in ("ge", "gt", "le", "lt") if name in constraints}
-    if now := constraints.get("now_op"):
-        bounds["lt" if now == "past" else "gt"] = datetime.now(UTC)
-    patterns = []
-    for name, bound in bounds.items():
-        is_lower = name.startswith("g")
-        margin = 2 if isinstance(bound, datetime) else name.endswith("t")
-        day = date(bound.year, bound.month, bound.day) + timedelta(margin if is_lower else -margin)
-        patterns.append({"pattern": _sorts_beyond(day.isoformat(), is_lower)})
+    now = date.today() if constraints["type"] == "date" else datetime.now(UTC)
+    if constraints.get("now_op") == "past":
+        bounds["lt"] = now
+    elif constraints.get("now_op") == "future":
+        bounds["ge"] = now + timedelta(days=1)  # a schema is in use for up to a day
+    patterns = [{"pattern": _beyond(bound, name[0] == "g", name[1] == "t")} for name, bound in bounds.items()]
     return {"allOf": patterns} if patterns else {}
 
 
-def _sorts_beyond(day: str, later: bool) -> str:
-    options = [day]
-    for place, digit in enumerate(day):
-        if digit != "-" and digit != ("9" if later else "0"):
-            options.append(day[:place] + (f"[{int(digit) + 1}-9]" if later else f"[0-{int(digit) - 1}]"))
-    return f"^({'|'.join(options)})"
+def _beyond(bound: date, later: bool, strictly: bool) -> str:
+    sign = 1 if later else -1
+    if not isinstance(bound, datetime):
+        return f"^{_sorting_from((bound + timedelta(sign * strictly)).isoformat(), later)}"
+    # Close to the bound only UTC, or no offset, can be compared. Two days cover any two offsets.
+    near = (bound.astimezone(UTC) if bound.tzinfo else bound) + timedelta(seconds=sign)
+    far = near.date() + timedelta(2 * sign)
+    close = _sorting_from(near.isoformat()[:19], later) + (".*Z$" if bound.tzinfo else "[0-9T:.-]*Z?$")
+    return f"^({_sorting_from(far.isoformat(), later)}|(?!.{{19,}}-){close})"
+
+
+def _sorting_from(start: str, later: bool) -> str:
+    """The beginnings that equal `start`, or sort after it or before it."""
+    options = [start]
+    for place, digit in enumerate(start):
+        if digit.isdigit() and digit != ("9" if later else "0"):
+            options.append(start[:place] + (f"[{int(digit) + 1}-9]" if later else f"[0-{int(digit) - 1}]"))
+    return f"({'|'.join(options)})"
