@@ -107,7 +107,7 @@ class Replay:
             f"allowed: {self._allowed_text()}",
         ]
         if self.kind == "other_spelling":
-            lines.append(f"cause: {self._spelling_cause()}")
+            lines.append(f"cause: {self._spelling_cause(self.failure.offset)}")
         return "\n".join(lines)
 
     @cached_property
@@ -146,7 +146,7 @@ class Replay:
             return False
         return True
 
-    def _spelling_cause(self) -> str:
+    def _spelling_cause(self, offset: int) -> str:
         from guided.constraint.replaying import replay
 
         assert self.grammar is not None
@@ -160,4 +160,9 @@ class Replay:
                     return f"{cause}; it replays with {keywords} ({flags})"
             except GuidedError:
                 continue
-        return "escapes, whitespace or the form of a number or value"
+        near = self.data[max(0, offset - len("\\u000")) : offset + 1]
+        if b"\\" in near:
+            return "escapes that generation does not write"
+        if near[-1:].isspace():
+            return "whitespace that the layout does not allow"
+        return "the form of a number or of another value"

@@ -215,12 +215,13 @@ class Vocabulary:
         return token
 
 
-def _find(tokens: Sequence[bytes], token: int | str) -> int:
+def _find(tokens: Sequence[bytes], token: int | str | bytes) -> int:
     """The id of a token that is given by id or by name."""
     if isinstance(token, Integral) and 0 <= int(token) < len(tokens):
         return int(token)
-    if isinstance(token, str) and token.encode() in tokens:
-        return tokens.index(token.encode())
+    name = token.encode() if isinstance(token, str) else token
+    if isinstance(name, bytes) and name in tokens:
+        return tokens.index(name)
     raise VocabularyError(f"the vocabulary of {len(tokens)} tokens has no token {token!r}")
 
 

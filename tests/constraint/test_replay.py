@@ -70,6 +70,7 @@ def test_a_text_replays_alike_on_any_vocabulary(small, text):
         ('{"pet": 1, "age": 3, "name": "A"}', "key order and undeclared keys"),
         ('{"n\\u0061me": "A", "age": 3}', "escapes"),
         ('{"name" : "A", "age": 3}', "whitespace"),
+        ('{"name": "A", "age": 3e0}', "the form of a number"),
     ],
 )
 def test_valid_json_in_another_spelling(text, cause):
