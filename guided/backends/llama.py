@@ -34,7 +34,7 @@ class LlamaBackend:
         cores = usable_cores()
         threads = threads or cores
         with ExitStack() as handles, ThreadPoolExecutor(1) as beside:
-            vocabulary = beside.submit(Vocabulary.from_gguf, path)
+            vocabulary = beside.submit(_indexed_vocabulary, path)
             handle = load_model(path, n_gpu_layers=-1 if gpu_layers is None else gpu_layers)
             handles.callback(handle.close)
             model = handle.pointer
@@ -112,6 +112,12 @@ class LlamaBackend:
 
     def close(self) -> None:
         self._handles.close()
+
+
+def _indexed_vocabulary(path: Path) -> Vocabulary:
+    vocabulary = Vocabulary.from_gguf(path)
+    _ = vocabulary.trie  # built while the weights load, and not during the first request
+    return vocabulary
 
 
 def _new_context(model: Any, slots: int, threads: int, context: int, on_gpu: bool) -> Any:

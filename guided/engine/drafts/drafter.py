@@ -1,8 +1,9 @@
 """Walks ahead of a sequence, taking the likeliest guess that its constraint allows at each position."""
 
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -47,6 +48,21 @@ class _Position(NamedTuple):
     """The source of the latest value that was found in the prompt."""
 
 
+class _Move(NamedTuple):
+    tokens: list[int]
+    constraint: Constraint
+    position: _Position
+
+
+@dataclass(slots=True)
+class _Forecast:
+    """The guesses at one position. It is kept until the sequence gets there or turns away."""
+
+    rivals: Rivals
+    chances: dict[int, float]
+    move: _Move | None = None
+
+
 class Drafting:
     """What the drafters of one model share."""
 
@@ -79,46 +95,48 @@ class Drafter:
         self._passage = Passage(self._prompt.split(b"\0"))
         self._output = bytearray()
         self._position = _Position(Place(), b"", self._passage.opening)
-        self._walked: list[tuple[Rivals, dict[int, float], _Position]] = []
+        self._ahead: deque[_Forecast] = deque()  # one for each position from the present one on
 
     def guess(self, constraint: Constraint, least_chance: float, room: int) -> Iterator[Guess]:
         """Guesses for at most `room` tokens after those followed so far, where `constraint` stands."""
         position, chance = self._position, 1.0
-        self._walked = []
         with suppress(GuidedError):  # a dead end is an error only if the model goes there
-            for _ in range(_MOST_GUESSES):
-                rivals = self._rivals(position, constraint)
-                chances = self._odds.chances(rivals)
-                self._walked.append((rivals, chances, position))
-                token = max(chances, key=chances.__getitem__, default=None)
-                if token is None or (chance := chance * chances[token]) < least_chance:
-                    break
-                constraint = constraint.copy()
-                tokens = constraint.commit(token)
+            for depth in range(_MOST_GUESSES):
+                if depth == len(self._ahead):
+                    rivals = self._rivals(position, constraint)
+                    self._ahead.append(_Forecast(rivals, self._odds.chances(rivals)))
+                forecast = self._ahead[depth]
+                chance *= max(forecast.chances.values(), default=0.0)
+                if chance < least_chance:
+                    return
+                forecast.move = forecast.move or self._likeliest_move(forecast, position, constraint)
+                tokens, constraint, position = forecast.move
                 room -= len(tokens)
                 if room < 0 or constraint.is_stopped:  # no choice follows, so it needs no pass
-                    break
+                    return
                 yield Guess(tokens, constraint, chance)
-                position = self._after(position, self._vocabulary.decode_bytes(tokens))
 
     def follow(self, tokens: list[int]) -> None:
         """Move past a chosen token and those that it forced, and learn from it."""
         data = self._vocabulary.decode_bytes(tokens)
         self._output += data
-        was_walked = False
-        if self._walked:
-            rivals, chances, _ = self._walked.pop(0)
-            self._odds.learn(rivals, chances, tokens[0])
-            was_walked = bool(self._walked) and tokens[0] == max(chances, key=chances.__getitem__)
-        if was_walked:
-            self._position = self._walked[0][2]
-        else:
-            self._walked = []
-            self._position = self._after(self._position, data)
+        if self._ahead:
+            forecast = self._ahead.popleft()
+            self._odds.learn(forecast.rivals, forecast.chances, tokens[0])
+            if forecast.move and forecast.move.tokens == tokens:
+                self._position = forecast.move.position
+                return
+        self._ahead.clear()
+        self._position = self._after(self._position, data)
 
     def finish(self) -> None:
         """Keep the output for later requests with the same grammar."""
         self._memory.outputs = (self._memory.outputs + b"\n" + self._output)[-_REMEMBERED_BYTES:]
+
+    def _likeliest_move(self, forecast: _Forecast, position: _Position, constraint: Constraint) -> _Move:
+        constraint = constraint.copy()
+        tokens = constraint.commit(max(forecast.chances, key=forecast.chances.__getitem__))
+        return _Move(tokens, constraint, self._after(position, self._vocabulary.decode_bytes(tokens)))
 
     def _after(self, position: _Position, data: bytes) -> _Position:
         before, tail, previous = position
