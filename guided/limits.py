@@ -23,3 +23,5 @@ MAX_TRACE_VOCABULARY = 2_000_000  # tokens; a replay without the tokenizer sets 
 MAX_BANNED_LENGTH = 200  # characters of one text of `BanText`
 MAX_DRY_BREAKERS = 64  # distinct sequence breakers of one request
 MAX_TOOLS = 128
+MAX_STOP_STRINGS = 256
+MAX_TOP_PROBABILITIES = 1000

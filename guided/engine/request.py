@@ -11,12 +11,11 @@ from typing_extensions import TypeForm, TypeVar
 from guided.engine.tools import Tool, checked_choice, checked_tools
 from guided.errors import RequestError
 from guided.grammar import Grammar
+from guided.limits import MAX_STOP_STRINGS, MAX_TOP_PROBABILITIES
 from guided.sampling import SamplingOptions, checks
 
 T = TypeVar("T", default=Any)
 
-MAX_STOP_STRINGS = 256
-MAX_TOP_PROBABILITIES = 1000
 _MOST = 2**31 - 1
 
 

@@ -11,7 +11,7 @@ from guided.engine.preparing import Prepared
 from guided.engine.reply import Reply
 from guided.engine.request import T
 from guided.engine.result import Output, Result
-from guided.errors import GuidedError, ModelError, ResultError
+from guided.errors import ConstraintError, GuidedError, ModelError, ResultError, SamplingError
 
 
 class Stream(Iterator[Output], AsyncIterator[Output], Generic[T]):
@@ -21,7 +21,7 @@ class Stream(Iterator[Output], AsyncIterator[Output], Generic[T]):
         self._generation = generation = prepared.generation
         self._outbox = generation.outbox
         self._reply = Reply(prepared, model_name)
-        self._is_traced = prepared.request.trace is not None
+        self._owes_trace = prepared.request.trace is not None
         self._model = model  # a model that nobody else holds must outlive its streams
         self._position = 0
         self._is_exhausted = False
@@ -36,8 +36,9 @@ class Stream(Iterator[Output], AsyncIterator[Output], Generic[T]):
 
     def __exit__(self, *_: object) -> None:
         self.cancel()
-        if self._is_traced:
-            with suppress(ModelError, ResultError):  # the trace has them; one that cannot be written raises
+        if self._owes_trace:
+            # The trace records how the run failed. Only a trace that cannot be written is worth raising.
+            with suppress(ConstraintError, ModelError, ResultError, SamplingError):
                 self.result()
 
     def __next__(self) -> Output:
@@ -52,17 +53,16 @@ class Stream(Iterator[Output], AsyncIterator[Output], Generic[T]):
     async def __anext__(self) -> Output:
         import asyncio
 
-        if self._is_exhausted:
-            raise StopAsyncIteration
         await asyncio.wrap_future(self._outbox.arrival(self._position))
-        pieces = self._outbox.pieces
-        if (
-            self._generation.is_cancelled
-            or self._outbox.is_last(self._position)
-            or pieces[self._position].calls
-        ):
-            return await asyncio.to_thread(next, self)  # checking a value may take a while
-        return next(self)
+        # Checking a value or a call may take a while, and so may the pass that a cancelled stream waits for.
+        is_ending = self._generation.is_cancelled or self._outbox.is_last(self._position)
+        if not self._is_exhausted and (is_ending or self._outbox.pieces[self._position].calls):
+            output = await asyncio.to_thread(next, self, None)
+        else:
+            output = next(self, None)
+        if output is None:
+            raise StopAsyncIteration
+        return output
 
     def cancel(self) -> None:
         """Stop generating and free the slot. Any thread may call it. The next output is the last."""
@@ -74,6 +74,7 @@ class Stream(Iterator[Output], AsyncIterator[Output], Generic[T]):
         self._outbox.wait_until_closed()
         with self._reading:
             if self._result is None:
+                self._owes_trace = False
                 self._result = self._reply.result()
             return self._result
 

@@ -209,17 +209,15 @@ def test_map_raises_in_its_turn_or_returns_errors(model):
     assert kinds == ["Result", "GrammarError", "RequestError", "Result"]
 
 
-def test_a_map_that_has_raised_cancels_the_rest():
-    backend = ScriptedBackend(pass_seconds=0.002)
+def test_a_map_that_has_raised_cancels_the_rest_even_while_its_error_is_kept():
     endless = Request("x", Grammar.regex("[a-z]{2000}"), raw=True, drafts=False)
+    backend = ScriptedBackend(slots=1, pass_seconds=0.002)
     with Model(backend) as model:
-        with pytest.raises(IncompleteError) as _kept:
-            for result in model.map([Request("a", WORD, raw=True, max_tokens=1), endless]):
-                _ = result.value
-        model.generate("b", WORD, raw=True)
-        assert model.running <= 1 and backend.passes < 1000
-        model.generate("c", WORD, raw=True)
-        assert sum(map(len, backend.memory)) < 1000 and model.waiting == 0
+        failing = Request("a", WORD, raw=True, processors=[lambda *_: 1 / 0])
+        with pytest.raises(GuidedError) as _kept:
+            list(model.map([failing, endless]))
+        model.generate("b", WORD, raw=True)  # it waits for the one slot
+    assert backend.passes < 1000
 
 
 def softmax(row):

@@ -10,8 +10,8 @@ import pytest
 
 import guided
 from guided import Grammar, Infill, Request
-from guided.engine.request import MAX_STOP_STRINGS, MAX_TOP_PROBABILITIES
 from guided.errors import ModelError, RequestError
+from guided.limits import MAX_STOP_STRINGS, MAX_TOP_PROBABILITIES
 from tests.engine.scripts import Speaker
 
 
@@ -96,7 +96,7 @@ def use(model: Model) -> None:
     assert_type(model.stream("", Person).result().value, Person)
     assert_type(next(model.map([Request("", Person)])).value, Person)
     assert_type(model.generate("", Literal["a", "b"]).value, Literal["a", "b"])
-    assert_type(model.generate(Request("", Person | None)).value, Person | None)
+    assert_type(model.generate("", Person | None).value, Person | None)
     assert_type(model.generate("").value, str)
 """
 

@@ -25,7 +25,7 @@ SHORT = Grammar.regex("[a-z]{20}")
 
 @pytest.fixture
 def slow():
-    with Model(ScriptedBackend(slots=1, pass_seconds=0.002)) as model:
+    with Speaker("a" * 2000, slots=1, pass_seconds=0.002) as model:
         yield model
 
 
@@ -158,7 +158,7 @@ def test_leaving_the_block_or_dropping_a_stream_frees_its_slot(slow):
     del dropped
     slow.generate("y", SHORT, raw=True)
     assert left.result().finish_reason == "cancelled" and ended.done()
-    assert slow._loop._backend.passes < 1000
+    assert slow.backend.passes < 1000
 
 
 def test_result_takes_nothing_from_a_thread_that_iterates(slow):

@@ -51,7 +51,7 @@ def call_grammar(tools: Sequence[Tool], form: CallFormat, options: dict[str, Any
         "$defs": {address: _resource(tool, address) for address, tool in addressed.items()},
     }
     # A call's last token often holds the line break before the closing tag, so the grammar must hold it too.
-    spelling = options | ({"final_newline": True} if form.closer else {})
+    spelling: dict[str, Any] = options | ({"final_newline": True} if form.closer else {})
     try:
         return Grammar.json_schema(schema, **spelling)
     except GrammarError as error:

@@ -40,7 +40,8 @@ class Outline:
             raise RequestError(
                 f"the smallest reply needs {needed} tokens, but there is room for {max_tokens}", "max_tokens"
             )
-        self.vocabulary.containing(b">")  # a pass over all tokens, which should not stall the loop
+        for tag in filter(None, (self.tags and self.tags.closer, self.form and self.form.opener)):
+            self.vocabulary.containing(tag[-1].encode())  # reads every token, which should not stall the loop
         return Turn(self.vocabulary, self._opening(max_tokens), max_tokens)
 
     def _opening(self, left: int) -> list[Section]:
