@@ -89,8 +89,9 @@ class Resolver:
         if fragment and not fragment.startswith("/"):
             return self._named.get((start.resource.uri, fragment))
         target = _follow_pointer(start, fragment)
-        if target is None and not address and resource.draft == UNNAMED:
-            return _follow_pointer(self._root, fragment)  # an `id` on the way was only a label
+        if target is None and not address:
+            # Many authors take an `id` for a mere label, and point from the root past it.
+            return _follow_pointer(self._root, fragment)
         return target
 
     def resolve_dynamic(self, reference: str, origin: Place, scope: DynamicScope) -> Place:

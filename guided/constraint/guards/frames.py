@@ -3,7 +3,7 @@
 Frames never change. Each event gives a new frame, or None if the event breaks the schema.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from guided.constraint.guards.seen import NOTHING_SEEN, Seen
@@ -12,6 +12,8 @@ from guided.grammar.json.forms import Form, Node
 from guided.grammar.json.object_form import ObjectForm
 from guided.schema.algebra.terms import PENDING
 from guided.schema.algebra.values import Kind, Unfinished, identity, kind_of
+
+_PART = object()
 
 
 class Entry(NamedTuple):
@@ -26,8 +28,8 @@ class Frame(NamedTuple):
     """The outermost frame has no kind, and holds the document.
 
     A frame with no `forms` is blind: the grammar enforces all of its schema, and only keys are compared.
-    `has_diverged` says that the grammar may be following a form that the guard has ruled out. `rivals` are
-    values that this one must not equal, and so far does.
+    `has_diverged` says that the grammar may be following a form that the guard has ruled out. Without
+    `may_repeat`, the frame has no rivals.
     """
 
     parent: "Frame | None" = None
@@ -35,11 +37,11 @@ class Frame(NamedTuple):
     forms: Sequence[Form] = ()
     keeps_values: bool = False
     has_diverged: bool = False
-    rivals: Sequence[Any] = ()
+    may_repeat: bool = False
     depth: int = 0
     size: int = 0
     key: str | None = None
-    seen: Seen = NOTHING_SEEN  # keys, or the identities of unique items
+    seen: Seen = NOTHING_SEEN  # keys, or the identities of unique items and of their parts
     last: Entry | None = None
 
     @property
@@ -64,11 +66,28 @@ class Frame(NamedTuple):
         nodes = dict.fromkeys(node for form in self.forms for node in form.nodes_at(self._position))
         return [form for node in nodes for form in node.forms if kind in (None, form.case.shape.kind)]
 
+    def rivals(self) -> list[Any]:
+        """The values that this one must not equal, so far does, and may find no way around."""
+        if not (self.may_repeat and self.parent) or self._has_room:
+            return []
+        content = self.content()
+        own = {position: identity(part) for position, part in _parts(content)}
+        rivals = (rival for rival in self.parent.value_rivals() if kind_of(rival) == self.kind)
+        return [rival for rival in rivals if _agrees(dict(_parts(rival)), own, self.key)]
+
+    @property
+    def _has_room(self) -> bool:
+        """Whether a member is still to come that has far more values than can have been taken."""
+        return not self.is_judged and all(
+            isinstance(form, ObjectForm) and any(key not in self.seen for key in form.vast_keys())
+            for form in self.forms
+        )
+
     def value_rivals(self) -> list[Any]:
         """The values that could make this frame or one around it a repeat, if the next value were one."""
         if self.kind == "object":
-            return [rival[self.key] for rival in self.rivals if self.key in rival]
-        inherited = [rival[self.size] for rival in self.rivals if len(rival) > self.size]
+            return [rival[self.key] for rival in self.rivals()]
+        inherited = [rival[self.size] for rival in self.rivals() if len(rival) > self.size]
         return inherited + self.content() if self.is_unique else inherited
 
     @property
@@ -81,8 +100,6 @@ class Frame(NamedTuple):
         frame = self._replace(key=key, seen=self.seen.plus(key))
         if not self.forms:
             return frame
-        if self.rivals:
-            frame = frame._replace(rivals=[rival for rival in self.rivals if key in rival])
         if len(self.forms) > 1 or self.has_diverged:
             forms = [form for form in self.forms if form.nodes_at(key)]
             return frame._replace(forms=forms).expecting(PENDING) if forms else None
@@ -106,11 +123,11 @@ class Frame(NamedTuple):
         parent = self.expecting(Unfinished(kind, [] if kind == "array" else {}))
         if parent is None or not (forms := parent.value_forms(kind)):
             return None
-        rivals = [rival for rival in parent.value_rivals() if kind_of(rival) == kind]
+        may_repeat = parent.may_repeat or (parent.size > 0 and parent.is_unique)
         keeps_values = parent.keeps_values or len(forms) > 1 or forms[0].needs_values
-        if not (rivals or parent.has_diverged or any(form.is_watched for form in forms)):
+        if not (may_repeat or parent.has_diverged or any(form.is_watched for form in forms)):
             forms, keeps_values = [], parent.keeps_values
-        return Frame(parent, kind, forms, keeps_values, parent.has_diverged, rivals, self.depth + 1)
+        return Frame(parent, kind, forms, keeps_values, parent.has_diverged, may_repeat, self.depth + 1)
 
     def with_value(self, value: Any) -> "Frame | None":
         """`value` is None unless the frame keeps values."""
@@ -118,11 +135,13 @@ class Frame(NamedTuple):
             return self._replace(size=self.size + 1) if self.forms else self
         frame = self._matching(value) if len(self.forms) > 1 or self.has_diverged else self
         if frame and frame.is_unique:
-            frame = frame._with_unique(identity(value))
+            frame = frame._with_unique(value)
         if frame is None:
             return None
-        rivals = frame.rivals and list(self._rivals_with(value))
-        frame = frame._replace(size=self.size + 1, last=Entry(self.last, self.key, value), rivals=rivals)
+        may_repeat = self.may_repeat and self._repeats_with(value)
+        frame = frame._replace(
+            size=self.size + 1, last=Entry(self.last, self.key, value), may_repeat=may_repeat
+        )
         return frame._judged(frame.last) if frame.kind and frame.is_judged else frame
 
     def closed(self) -> "Frame | None":
@@ -143,15 +162,16 @@ class Frame(NamedTuple):
         has_diverged = self.has_diverged or any(node.is_watched for node in dropped)
         return self._replace(forms=fitting, has_diverged=has_diverged) if fitting else None
 
-    def _with_unique(self, item: Any) -> "Frame | None":
-        if item in self.seen:
+    def _with_unique(self, value: Any) -> "Frame | None":
+        if (item := identity(value)) in self.seen:
             return self._narrowed(lambda form: not (isinstance(form, ArrayForm) and form.is_unique))
-        return self._replace(seen=self.seen.plus(item))
+        parts = [(_PART, position, identity(part)) for position, part in _parts(value)]
+        return self._replace(seen=self.seen.plus(item, *parts))
 
-    def _rivals_with(self, value: Any) -> Iterable[Any]:
-        own, position = identity(value), self._position
-        present = (rival for rival in self.rivals if self.kind == "object" or len(rival) > self.size)
-        return (rival for rival in present if identity(rival[position]) == own)
+    def _repeats_with(self, value: Any) -> bool:
+        """False once a member or an item is one that no earlier item of the unique array had there."""
+        assert self.parent is not None
+        return self.parent.may_repeat or (_PART, self._position, identity(value)) in self.parent.seen
 
     def _judged(self, last: Entry | None) -> "Frame | None":
         content = self._replace(last=last).content()
@@ -163,6 +183,16 @@ class Frame(NamedTuple):
         if len(forms) == len(self.forms):
             return self
         return self._replace(forms=forms, has_diverged=True) if forms else None
+
+
+def _parts(value: Any) -> Iterable[tuple[str | int, Any]]:
+    return value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+
+
+def _agrees(rival: dict[str | int, Any], own: dict[str | int, Hashable], key: str | None) -> bool:
+    if key is not None and key not in rival:
+        return False
+    return all(position in rival and identity(rival[position]) == part for position, part in own.items())
 
 
 class _Document(Form):

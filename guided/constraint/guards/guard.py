@@ -87,7 +87,7 @@ class Guard:
             closing = (token for tokens in closers.by_tail.values() for token in tokens)
             return self._failing(vocabulary, {*closing, *_going_on(vocabulary, mask, position, [b""], every)})
         frame = position.frame
-        if position.is_examined or (is_key and (frame.is_judged or len(frame.forms) > 1)) or frame.rivals:
+        if position.is_examined or (is_key and (frame.is_judged or len(frame.forms) > 1)) or frame.may_repeat:
             return self._failing(
                 vocabulary, (token for tokens in closers.by_tail.values() for token in tokens)
             )
@@ -131,7 +131,7 @@ class Guard:
 def _going_on(
     vocabulary: Vocabulary, mask: Mask, inside: Position, heads: list[bytes], tokens: list[int] | None
 ) -> Iterator[int]:
-    """The tokens that start with one of `heads`, go on in the scalar at `inside`, and may reach a dead end."""
+    """The tokens that go on from one of `heads` in the scalar at `inside`, and may reach a dead end."""
     risk = risk_at(inside) if inside.mode <= Mode.IN_BARE else Risk.NONE
     has_exponent = inside.mode == Mode.IN_BARE and b"e" in inside.text.lower()
     if risk and tokens is not None and (len(tokens) <= _FEW_TOKENS or has_exponent):

@@ -10,6 +10,7 @@ from guided.grammar.json.array_form import ArrayForm
 from guided.grammar.json.forms import Form
 from guided.grammar.json.object_form import ObjectForm
 from guided.grammar.json.scalar_form import spell_string, spellings
+from guided.schema.algebra.numbers import Numbers
 
 _TRAILING_ZEROS = "0" * 24
 
@@ -25,11 +26,11 @@ def risk_at(position: Position) -> Risk:
     if not frame.forms or _is_endless(position):
         return Risk.NONE
     if mode <= Mode.IN_BARE:
-        may_repeat = (mode == Mode.IN_KEY and frame.rivals) or any(True for _ in taken_endings(position))
+        may_repeat = (mode == Mode.IN_KEY and frame.rivals()) or any(True for _ in taken_endings(position))
     elif mode == Mode.BEFORE_VALUE:
-        may_repeat = frame.rivals or (frame.size and frame.is_unique)
+        may_repeat = (frame.size and frame.is_unique) or frame.rivals()
     else:
-        may_repeat = frame.rivals or (mode == Mode.BEFORE_KEY and frame.size and _can_repeat_keys(frame))
+        may_repeat = (mode == Mode.BEFORE_KEY and frame.size and _can_repeat_keys(frame)) or frame.rivals()
     if may_repeat:
         return Risk.REPEAT
     is_checked = (
@@ -71,19 +72,22 @@ def _bare_endings(text: bytes, rivals: Iterable[object]) -> Iterator[bytes]:
 
 
 def _is_endless(position: Position) -> bool:
-    """Whether a string that can take any text is in progress, or may come next."""
+    """Whether a scalar that can go on in countless ways is in progress, or may come next."""
     frame, mode = position.frame, position.mode
     if mode == Mode.IN_STRING:
-        return _any_endless(position.forms)
+        return any(form.is_endless for form in position.forms)
+    if mode == Mode.IN_BARE:
+        is_short = position.text.isdigit() and position.text[:1] != b"0" and len(position.text) < 10
+        return is_short and not position.is_examined and any(map(_has_no_maximum, position.forms))
     if mode == Mode.BEFORE_VALUE:
-        return not frame.is_judged and _any_endless(frame.value_forms("string"))
+        return not frame.is_judged and any(form.is_vast for form in frame.value_forms())
     if mode == Mode.IN_KEY or (mode == Mode.BEFORE_KEY and not frame.is_judged):
         return any(isinstance(form, ObjectForm) and form.has_endless_keys for form in frame.forms)
     return False
 
 
-def _any_endless(forms: Iterable[Form]) -> bool:
-    return any(form.is_endless for form in forms)
+def _has_no_maximum(form: Form) -> bool:
+    return isinstance(form.case.shape, Numbers) and form.case.shape.high is None
 
 
 def _can_repeat_keys(frame: Frame) -> bool:

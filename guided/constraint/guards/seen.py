@@ -21,12 +21,12 @@ class Seen:
     def __iter__(self) -> Iterator[Any]:
         return chain(self._recent, self._settled)
 
-    def plus(self, value: Hashable) -> "Seen":
+    def plus(self, *values: Hashable) -> "Seen":
         if len(self._recent) ** 2 <= len(self._settled) + 64:
-            return Seen(self._settled, self._recent | {value})
+            return Seen(self._settled, self._recent.union(values))
         if self._merged is None:
             self._merged = self._settled | self._recent
-        return Seen(self._merged, frozenset([value]))
+        return Seen(self._merged, frozenset(values))
 
 
 NOTHING_SEEN = Seen()

@@ -1,4 +1,4 @@
-"""The tokens of a mask, grouped by what they do to a JSON text. Masks recur, so the groups are kept on them."""
+"""The tokens of a mask, grouped by what they do to a JSON text. Masks recur, and keep their groups."""
 
 import re
 from collections import defaultdict
@@ -20,7 +20,7 @@ _by_text: WeakKeyDictionary[Vocabulary, dict[bytes, list[int]]] = WeakKeyDiction
 
 
 class Closers(NamedTuple):
-    """The tokens that end the string in progress: by the content that they add, and by what they go on with."""
+    """The tokens that end the string in progress: by the content that they add, and by what follows it."""
 
     by_body: dict[bytes, list[int]]
     by_tail: dict[bytes, list[int]]

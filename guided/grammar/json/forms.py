@@ -64,6 +64,11 @@ class Form:
         """Whether it is a string that any text can begin."""
         return False
 
+    @property
+    def is_vast(self) -> bool:
+        """Whether it is a scalar with more values than a document could use up."""
+        return False
+
     def children(self) -> Iterator[Node]:
         return iter(())
 

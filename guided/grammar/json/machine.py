@@ -1,5 +1,6 @@
 """The items or members of a container as a finite automaton, with counters for its state."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from math import prod
 from typing import Generic, TypeVar
@@ -14,9 +15,11 @@ Totals = tuple[int, ...]
 # Past this many moves a container's counts are left to a guard.
 MOST_MOVES = 6_000
 
+_LONGEST_INLINE = 1_000
+
 
 class Tally:
-    """Counters, each with a least and a most. One with no most stays at its least, so there are few states."""
+    """Counters, each with a least and a most. One with no most stops at its least, to save states."""
 
     __slots__ = ("_bounds", "start")
 
@@ -48,12 +51,11 @@ class Machine(Generic[S, L]):
     A move's label stands for one item or member, or is None for a move without one.
     """
 
-    __slots__ = ("ends", "incoming", "start")
+    __slots__ = ("ends", "incoming")
 
     def __init__(
         self, start: S, moves: Callable[[S], Iterable[tuple[L | None, S]]], is_end: Callable[[S], bool]
     ) -> None:
-        self.start = start
         reached: dict[S, list[tuple[S, L | None]]] = {start: []}
         states = [start]
         for state in states:
@@ -63,28 +65,37 @@ class Machine(Generic[S, L]):
                     states.append(target)
                 reached[target].append((state, label))
         self.ends = list(filter(is_end, states))
-        self.incoming: dict[S, list[tuple[S, L | None]]] = {}
-        useful = list(self.ends)
-        for state in useful:
-            if state not in self.incoming:
-                self.incoming[state] = reached[state]
-                useful += [source for source, _ in reached[state]]
+        useful, pending = set(self.ends), list(self.ends)
+        for state in pending:
+            for source, _ in reached[state]:
+                if source not in useful:
+                    useful.add(source)
+                    pending.append(source)
+        self.incoming = {state: moves for state, moves in reached.items() if state in useful}
 
     def lark(
         self, scope: Scope, marks: Punctuation, is_bare: Callable[[S], bool], text: Callable[[L], str]
     ) -> str:
         """A rule for each state matches the texts that lead to it; a bare state has nothing in it yet.
 
-        Left recursion keeps an Earley parser linear on long lists.
+        Left recursion keeps an Earley parser linear on long lists. A state on a single track needs no rule.
         """
-        names = {state: scope.new_name() for state in self.incoming if not is_bare(state)}
-        for state, name in names.items():
+        uses = Counter([source for moves in self.incoming.values() for source, _ in moves] + self.ends)
+        filled = [state for state in self.incoming if not is_bare(state)]
+        joins = {state for state in filled if len(self.incoming[state]) > 1}
+        named = joins | {source for state in joins for source, _ in self.incoming[state]}
+        rules = {state: scope.new_name() for state in filled if state in named or uses[state] > 1}
+        texts = dict(rules)
+        for state in filled:
             ways = []
             for source, label in self.incoming[state]:
                 if label is None:
-                    ways.append(names[source])
+                    ways.append(texts[source])
                 else:
-                    before = f"{names[source]} {marks.comma}" if source in names else marks.open
+                    before = marks.open if is_bare(source) else f"{texts[source]} {marks.comma}"
                     ways.append(f"{before} {text(label)}")
-            scope.define(name, ways)
-        return " | ".join(f"{names[end]} {marks.close}" if end in names else marks.empty for end in self.ends)
+            if state in rules or len(ways[0]) > _LONGEST_INLINE:
+                texts[state] = scope.define(rules.get(state) or scope.new_name(), ways)
+            else:
+                texts[state] = ways[0]
+        return " | ".join(marks.empty if is_bare(end) else f"{texts[end]} {marks.close}" for end in self.ends)

@@ -95,6 +95,12 @@ class ObjectForm(Form):
     def hides_counts(self) -> bool:
         return bool(self.shape.witnesses) and any(member.value.is_watched for member in self.unnamed)
 
+    def vast_keys(self) -> Iterator[str]:
+        """The required keys that can take a vast number of values."""
+        return (
+            key for key in self.shape.required if any(form.is_vast for form in self.named[key].value.forms)
+        )
+
     def nodes_at(self, position: str | int) -> Sequence[Node]:
         if position in self.named:
             members = [self.named[str(position)]]

@@ -30,6 +30,12 @@ class ScalarForm(Form):
         shape = self.case.shape
         return isinstance(shape, Strings) and shape == Strings(shape.min_length, excluded=shape.excluded)
 
+    @property
+    def is_vast(self) -> bool:
+        shape = self.case.shape
+        is_unbounded = isinstance(shape, Numbers) and not (shape.low and shape.high)
+        return not self.is_guarded and (is_unbounded or self.is_endless)
+
     def size(self) -> float:
         shape = self.case.shape
         if isinstance(shape, Literals):

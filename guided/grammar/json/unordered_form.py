@@ -1,4 +1,4 @@
-"""Objects with keys in any order. The 64-bit parameter of llguidance's rules holds the keys that were seen."""
+"""Objects with keys in any order. The 64-bit parameter of llguidance's rules holds the keys seen."""
 
 from collections.abc import Iterator
 

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 from guided.schema.algebra.arrays import Arrays
 from guided.schema.algebra.literals import Literals
+from guided.schema.algebra.numbers import NUMBERS
 from guided.schema.algebra.objects import Mentions, Objects
+from guided.schema.algebra.strings import STRINGS
 from guided.schema.algebra.terms import AllOf, Atom, Not, Shape, Term, all_of, merged
 from guided.schema.algebra.values import Verdict, every
 
@@ -59,9 +61,11 @@ class Case(NamedTuple):
 
 Cases = Sequence[Case]
 
+_WHOLE_SCALARS = (Case(STRINGS), Case(NUMBERS))
+
 
 def union(cases: Iterable[Case]) -> Cases:
-    """The same values in fewer cases: literals of one kind join, and repeats go."""
+    """The same values in fewer cases: literals of one kind join, and repeats and parts of a whole kind go."""
     cases = list(cases)
     if len(cases) < 2:
         return cases
@@ -78,4 +82,5 @@ def union(cases: Iterable[Case]) -> Cases:
             found.setdefault((members, shape.min_keys, shape.max_keys, shape.mentions, case.checks), case)
         else:
             found.setdefault(case, case)
-    return list(found.values())
+    whole = {case.shape.kind for case in _WHOLE_SCALARS if case in found}
+    return [case for case in found.values() if case.shape.kind not in whole or case in _WHOLE_SCALARS]

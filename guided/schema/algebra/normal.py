@@ -27,6 +27,7 @@ _MOST_EARLY_PIECES = 3  # from a negation, before all that is known of the value
 _MOST_NESTING = 6  # of negations that the rewriting itself has stacked up
 _FUEL = 250_000  # keys and items intersected, over the whole schema
 
+_FUEL_OF_ONE_VALUE = _FUEL // 5
 _LAST_FUEL = -4 * _FUEL  # what cannot be left to a guard may overdraw this far
 
 _PROBE_DEPTH = 4
@@ -59,7 +60,7 @@ class Normalizer:
         return self._known_roughly.get(term) if is_rough else cases
 
     def _prepare(self, source: Source) -> None:
-        """Rewrite the subschemas of `source` from the inside out, so that a long chain needs no deep stack."""
+        """Rewrite the subschemas of `source` from the inside out, so a long chain needs no deep stack."""
         seen: set[int] = set()
         stack = [(source.term, False)]
         while stack:
@@ -76,22 +77,33 @@ class Normalizer:
         """Work the checks into the shapes. Growth is only worth it where no check is left."""
         if not any(case.checks for case in cases):
             return cases
-        cases = self._unchecked(cases, 1)
+        last_fuel = max(0, self._fuel - _FUEL_OF_ONE_VALUE)
+        cases = self._unchecked(cases, 1, last_fuel)
         share = max(4, 2 * MOST_CASES // max(1, sum(bool(case.checks) for case in cases)))
         settled: list[Case] = []
         for case in cases:
-            pieces = self._unchecked([case], min(share, MOST_CASES))
+            pieces = self._unchecked([case], min(share, MOST_CASES), last_fuel)
             settled += [case] if len(pieces) > share or any(piece.checks for piece in pieces) else pieces
         return union(settled)
 
-    def _unchecked(self, cases: Cases, most_pieces: int) -> Cases:
-        found: list[Case] = []
-        for case in cases:
-            pieces: Cases = [Case(case.shape)]
-            for check in case.checks:
-                pieces = self._narrow(pieces, check, most_pieces)
-            found += pieces
-        return found
+    def _unchecked(self, cases: Cases, most_pieces: int, last_fuel: int) -> Cases:
+        """Working a check in can bring up the checks inside it, so this takes several rounds."""
+        for _ in range(_MOST_NESTING):
+            found = [piece for case in cases for piece in self._rechecked(case, most_pieces, last_fuel)]
+            is_stuck = {case.checks for case in found} <= {case.checks for case in cases} | {()}
+            cases = found
+            if is_stuck or len(cases) > 2 * MOST_CASES:
+                break
+        return cases
+
+    def _rechecked(self, case: Case, most_pieces: int, last_fuel: int) -> Cases:
+        pieces: Cases = [Case(case.shape)]
+        for check in case.checks:
+            narrowed = self._narrow(pieces, check, most_pieces) if self._fuel > last_fuel else None
+            if narrowed is None or len(narrowed) > most_pieces:
+                narrowed = [kept for piece in pieces for kept in piece.checked((check,))]
+            pieces = narrowed
+        return pieces
 
     def is_empty(self, term: Term) -> bool:
         """True only if nothing matches. It looks a few levels deep, so False is no proof."""
@@ -139,7 +151,7 @@ class Normalizer:
         others = self.cases(term)
         if cases is _EVERYTHING:
             return others
-        if len(cases) > 1 and len(others) > 1 and len(cases) * len(others) > MOST_CASES + max(self._fuel, 0):
+        if len(cases) > 1 and len(others) > 1 and len(cases) * len(others) > self._fuel:
             return self._capped(cases, [None] * len(cases), term, 0)
         return self._capped(cases, [self._within(case, others) for case in cases], term, len(others))
 
