@@ -39,7 +39,7 @@ def score(row, text):
         value = json.loads(text)
     except ValueError:
         return False, 0, len(expected)
-    right = sum(path in expected and _same(expected[path], found) for path, found in fields(value))
+    right = sum(path in expected and same(expected[path], found) for path, found in fields(value))
     return jsonschema_rs.is_valid(row["schema"], value), right, len(expected)
 
 
@@ -52,5 +52,5 @@ def fields(value, path=()):
         yield path, value
 
 
-def _same(expected, found):
+def same(expected, found):
     return expected == found and isinstance(expected, bool) == isinstance(found, bool)
