@@ -1,5 +1,6 @@
 """What the decode loop runs."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -24,6 +25,8 @@ class Job(ABC):
         self.ended: Future[None] = Future()
         self.turn_ends = 0.0
         self.is_slow = False
+        self.patience = math.inf
+        """Seconds of slow turns that it may still take. Any thread may set it, too."""
 
     @property
     def is_late(self) -> bool:

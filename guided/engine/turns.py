@@ -5,10 +5,13 @@ from contextlib import contextmanager
 from time import perf_counter
 
 from guided.engine.job import Job
+from guided.errors import ConstraintError
 
 _TURN_SECONDS = 0.1
 # After a slow turn the other jobs have the loop to themselves for this many times as long.
 _REST = 3
+# What a quick turn earns back, so that a long answer does not run out of patience through the odd hiccup.
+_EARNED_SECONDS = 0.01
 
 
 class Turns:
@@ -20,6 +23,8 @@ class Turns:
 
     @contextmanager
     def turn_of(self, job: Job) -> Iterator[None]:
+        if job.patience < 0:  # then it is slow and gets no drafts, so this fails it alone
+            raise ConstraintError("the grammar takes too long for each token; simplify it")
         started = perf_counter()
         job.turn_ends = started + _TURN_SECONDS
         try:
@@ -29,6 +34,9 @@ class Turns:
             if job.is_slow:
                 now = perf_counter()
                 self._rest_ends = now + _REST * (now - started)
+                job.patience -= now - started
+            else:
+                job.patience += _EARNED_SECONDS
 
     def is_for_long_feed(self, *, has_long: bool, has_short: bool) -> bool:
         """Feeds that need a pass to themselves take turns with all the others."""
