@@ -107,7 +107,9 @@ def main():
 
     for verdict, count in verdicts.most_common():
         print(f"{verdict}: {count} of {verdicts.total()}")
-    print(f"of {totals['instances']} valid instances, unchanged with 2,000 tokens to spare: {totals['ample']}")
+    print(
+        f"of {totals['instances']} valid instances, unchanged with 2,000 tokens to spare: {totals['ample']}"
+    )
     print(f"unchanged with none to spare: {totals['exact']}")
     plain, ample = (1e6 * totals[name] / totals["tokens"] for name in ("plain_seconds", "ample_seconds"))
     print(f"mean CPU time a token: {plain:.0f} µs without a budget, {ample:.0f} µs with an ample one")

@@ -13,8 +13,8 @@ MAX_PATTERN_UNROLLED = 200_000  # characters, with each `{n}` written out
 MAX_PATTERN_SECONDS = 2.0  # of processor time, to match one string
 
 MAX_GRAMMAR_BYTES = 4_000_000  # regex, Lark, GBNF, .ll.json
-MAX_GRAMMAR_RULES = 20_000
-MAX_GRAMMAR_NESTING = 100  # brackets
+MAX_GRAMMAR_RULES = 10_000  # llguidance has room for 65,000 symbols, and a rule takes several
+MAX_GRAMMAR_NESTING = 256  # brackets in GBNF, as in llama.cpp
 MAX_CHOICES = 200_000
 MAX_CHOICE_BYTES = 16_000_000
 

@@ -3,7 +3,9 @@
 from random import Random
 from typing import Any
 
-from guided.constraint.closing.search import Search, guide_for, names_tokens
+from guided.constraint.closing.endings import names_tokens
+from guided.constraint.closing.guides import guide_for
+from guided.constraint.closing.search import Search
 from guided.constraint.cursor import Cursor
 from guided.constraint.vocabulary import Vocabulary
 from guided.errors import ConstraintError, InputError, InvalidResultError

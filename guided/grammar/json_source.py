@@ -32,7 +32,8 @@ def listed_texts(source: str) -> tuple[str, ...] | None:
     values = _listed(root, Resolver(root), _DEEPEST_LISTING)
     if values is None:
         return None
-    valid = filter(validator_for(source).is_valid, [*values, None])  # `nullable` may add null
+    problems = validator_for(source).problems
+    valid = (value for value in [*values, None] if not problems(value))  # `nullable` may add null
     return tuple(dict.fromkeys(json.dumps(value, ensure_ascii=False) for value in valid))
 
 

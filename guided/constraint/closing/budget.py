@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from guided.constraint.closing.endings import after_first_token, names_tokens, tokens_of
 from guided.constraint.closing.guide import Guide
+from guided.constraint.closing.guides import guide_for
 from guided.constraint.closing.reserve import has_runaway, values_in
-from guided.constraint.closing.search import Search, guide_for, names_tokens, tokens_of
+from guided.constraint.closing.search import Search
 from guided.constraint.closing.shortened import Cut, shortened_pointers
 from guided.constraint.cursor import Cursor
 from guided.constraint.mask import Mask
@@ -185,8 +187,7 @@ class Budget:
         piece = self._vocabulary.token_bytes[token]
         guide = guide.after(piece)
         if tokens[:1] == [token]:
-            is_text = not ending.startswith(b"\xff")
-            return _Plan(ending[len(piece) :] if is_text else ending.partition(b"]")[2], tokens[1:], guide)
+            return _Plan(after_first_token(ending, piece), tokens[1:], guide)
         if piece and ending.startswith(piece):
             return self._spelled(ending[len(piece) :], guide)
         cursor = self._cursor.copy()

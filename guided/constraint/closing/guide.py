@@ -18,7 +18,7 @@ class Guide(Protocol):
     def after(self, data: bytes) -> Self: ...
 
     def surplus(self, start: Self) -> float:
-        """How many items were added since `start` beyond what seems needed; infinite past a limit."""
+        """How far the text has grown since `start` beyond what seems needed, in items of an array."""
 
     def endings(self) -> Iterable[bytes]:
         """Texts that may finish the whole output, shortest first."""

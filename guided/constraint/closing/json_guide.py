@@ -14,6 +14,7 @@ from guided.constraint.closing.json_position import JsonPosition
 from guided.limits import MAX_DOCUMENT_DEPTH
 
 _EMPTIEST = (b"0", b'""', b"[]", b"{}", b"null", b"true", b"false")
+_ITEMS_IN_A_RECURSION = 4
 _DIGITS = [b"%d" % digit for digit in (1, 2, 3, 4, 5, 6, 7, 8, 9, 0)]
 
 
@@ -29,10 +30,10 @@ class JsonGuide(NamedTuple):
         if now is None or now.depth > MAX_DOCUMENT_DEPTH:
             return 0 if now is None else math.inf
         earlier = {container.depth: container.commas for container in then.with_parents()} if then else {}
-        return max(
-            container.commas - earlier.get(container.depth, 0) - container.hints.usual_count
-            for container in now.with_parents()
-        )
+        chain = now.with_parents()
+        items = max(each.commas - earlier.get(each.depth, 0) - each.hints.usual_count for each in chain)
+        opened = [container.hints for container in chain[len(earlier) :]]
+        return max(items, _ITEMS_IN_A_RECURSION * (len(opened) - len(set(opened))))
 
     def endings(self) -> Iterable[bytes]:
         return ()

@@ -1,57 +1,22 @@
 """The search for a text that takes a grammar from some position to its end."""
 
-import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from guided.constraint.closing import endings
 from guided.constraint.closing.blind import PRINTABLE, RARE, ranked
 from guided.constraint.closing.guide import Guide
-from guided.constraint.closing.hints import root_hints
-from guided.constraint.closing.json_guide import JsonGuide
-from guided.constraint.closing.json_position import JsonPosition
-from guided.constraint.closing.text_guides import TextGuide, text_guide
 from guided.constraint.cursor import Cursor
 from guided.constraint.vocabulary import Vocabulary
-from guided.errors import ConstraintError, VocabularyError
-from guided.grammar import Grammar
-
-# An ending is bytes, in which a token that no text can stand for is written by its id. UTF-8 has no 0xFF.
-_TOKEN = re.compile(rb"\xff\[(\d+)\]")
-_NAMES_A_TOKEN = re.compile(r"<[^<>\s]+>")
+from guided.errors import ConstraintError
 
 _EFFORT_OF_A_MOVE = 10  # a question to the grammar is 1
 _MOST_MOVES_BACK = 32  # each keeps a copy of the matcher
 _MOST_GUESSES_DROPPED = 64
-_STUCK, _LOST = 2, 40  # surplus items
+_STUCK, _LOST = 3, 40  # of a guide's surplus
 _GLANCE = 16  # bytes
-
-
-def guide_for(grammar: Grammar[Any] | None) -> Guide:
-    if grammar is None:
-        return TextGuide()
-    if grammar.kind != "json_schema":
-        return text_guide(grammar.kind, grammar.source)
-    is_indented = grammar.options is not None and grammar.options.layout == "indented"
-    return JsonGuide(JsonPosition(root_hints(grammar.source)), is_indented)
-
-
-def names_tokens(grammar: Grammar[Any] | None) -> bool:
-    """Whether the grammar may ask for a token rather than for text."""
-    may_name = grammar is not None and grammar.kind in ("lark", "gbnf", "llguidance")
-    return may_name and grammar is not None and _NAMES_A_TOKEN.search(grammar.compiled) is not None
-
-
-def tokens_of(vocabulary: Vocabulary, ending: bytes) -> list[int] | None:
-    """None if the vocabulary cannot spell it."""
-    tokens = []
-    try:
-        for index, part in enumerate(_TOKEN.split(ending)):
-            tokens += [int(part)] if index % 2 else vocabulary.encode(part)
-    except VocabularyError:
-        return None
-    return tokens
 
 
 class _Spot(NamedTuple):
@@ -114,39 +79,26 @@ class Search:
         if (surplus := guide.surplus(start)) > _LOST:
             self._effort = 0
             return
-        if self._wanders:
-            yield from self._detours(spot)
+        # Where the guide's best moves go round in a circle, chance has to find the way out.
+        luck = Random(self._effort) if surplus > _STUCK else None
+        if self._wanders and self._random and not luck:
+            yield from _detours(spot, self._random)
         if cursor.can_stop:
             yield b""
         yield from (ending for ending in known if self._finishes(cursor, ending))
-        if surplus > _STUCK and not self._wanders:  # the plain items do not let the array end: try others
-            yield from self._detours(spot)
         if (forced := cursor.forced_bytes()) and self._can_spell(forced):
             yield _Move(forced)
             return
         yield from (ending for ending in guide.endings() if self._finishes(cursor, ending))
         if self._names_tokens:
             yield from self._tokens(self._vocabulary.trie.special_in(cursor.compute_mask()))
-        yield from map(_Move, self._mostly_in_order(guide.moves()))
+        if luck and luck.random() < 0.3:
+            yield from _detours(spot, luck)
+        yield from map(_Move, _loosely(guide.moves(), luck or (None if self._wanders else self._random)))
         yield from self._guesses(cursor, guide.phrases(), PRINTABLE)
         yield from self._guesses(cursor, (), RARE)
         if self._names_tokens or self._vocabulary.trie.missing_bytes:
             yield from self._tokens(cursor.compute_mask().tokens()[: len(PRINTABLE)].tolist())
-
-    def _detours(self, spot: _Spot) -> Iterable[_Move]:
-        if spot.cursor.is_stopped or spot.cursor.forced_bytes():
-            return ()
-        return map(_Move, spot.guide.detours(self._random or Random(self._effort), len(spot.text)))
-
-    def _mostly_in_order(self, moves: Iterable[bytes]) -> Iterator[bytes]:
-        """By chance a move is put off; seldom the first, which as a rule closes something."""
-        put_off = []
-        for index, move in enumerate(moves):
-            if self._random and not self._wanders and self._random.random() < (0.5 if index else 0.1):
-                put_off.append(move)
-            else:
-                yield move
-        yield from put_off
 
     def _guesses(self, cursor: Cursor, phrases: Sequence[bytes], pieces: Sequence[bytes]) -> Iterator[_Move]:
         """Where the same bytes are allowed as before, what was tried least comes first: loops get left."""
@@ -159,7 +111,7 @@ class Search:
             yield _Move(guess, is_guess=True)
 
     def _tokens(self, tokens: list[int]) -> Iterator[_Move]:
-        marks = (b"\xff[%d]" % token for token in tokens if token not in self._vocabulary.eos_tokens)
+        marks = (endings.written(token) for token in tokens if token not in self._vocabulary.eos_tokens)
         for mark in sorted(marks, key=lambda mark: self._tries[(), mark]):
             self._tries[(), mark] += 1
             yield _Move(mark, is_guess=True)
@@ -169,8 +121,8 @@ class Search:
             return None
         text = spot.text + move.text
         guesses = (*spot.guesses, slice(len(spot.text), len(text))) if move.is_guess else spot.guesses
-        spelled = _TOKEN.sub(lambda mark: self._vocabulary.token_bytes[int(mark[1])], move.text)
-        return _Spot(cursor, spot.guide.after(spelled), text, guesses[-_MOST_GUESSES_DROPPED:])
+        guide = spot.guide.after(endings.text_of(self._vocabulary, move.text))
+        return _Spot(cursor, guide, text, guesses[-_MOST_GUESSES_DROPPED:])
 
     def _without_needless_guesses(self, cursor: Cursor, ending: bytes, guesses: Sequence[slice]) -> bytes:
         for guess in reversed(guesses):
@@ -184,14 +136,14 @@ class Search:
 
     def _past(self, cursor: Cursor, text: bytes) -> Cursor | None:
         """A copy of `cursor` after `text`, if the grammar takes it."""
-        if not self._takes(cursor, text[:_GLANCE].partition(b"\xff")[0]):  # most texts fail at once
+        if not self._takes(cursor, text[:_GLANCE].partition(endings.MARK)[0]):  # most texts fail at once
             return None
         self._effort -= _EFFORT_OF_A_MOVE
         cursor = cursor.copy()
-        for index, part in enumerate(_TOKEN.split(text)):
-            if index % 2 and cursor.allows(int(part)):
-                cursor.commit([int(part)])
-            elif not index % 2 and self._takes(cursor, part) and self._can_spell(part):
+        for part in endings.parts_of(text):
+            if isinstance(part, int) and cursor.allows(part):
+                cursor.commit([part])
+            elif isinstance(part, bytes) and self._takes(cursor, part) and self._can_spell(part):
                 cursor.feed(part)
             else:
                 return None
@@ -203,4 +155,21 @@ class Search:
 
     def _can_spell(self, text: bytes) -> bool:
         has_every_byte = len(text.translate(None, self._vocabulary.trie.missing_bytes)) == len(text)
-        return has_every_byte or tokens_of(self._vocabulary, text) is not None
+        return has_every_byte or endings.tokens_of(self._vocabulary, text) is not None
+
+
+def _detours(spot: _Spot, random: Random) -> Iterable[_Move]:
+    if spot.cursor.is_stopped or spot.cursor.forced_bytes():
+        return ()
+    return map(_Move, spot.guide.detours(random, len(spot.text)))
+
+
+def _loosely(moves: Iterable[bytes], random: Random | None) -> Iterator[bytes]:
+    """With `random`, a move may be put off; seldom one that closes something."""
+    put_off = []
+    for move in moves:
+        if random and random.random() < (0.1 if move in b'}]"\n' else 0.5):
+            put_off.append(move)
+        else:
+            yield move
+    yield from put_off

@@ -40,7 +40,9 @@ def _changed_by(cut: Cut, text: bytes, spans: list[Span]) -> Iterator[Span]:
 def _parting(cut: Cut, text: bytes) -> tuple[int, bytes]:
     """Where the text leaves the wanted token, and the rest of that token. Whitespace does not count."""
     position, wanted = cut.offset, cut.wanted.translate(None, _WHITESPACE)
-    while position < len(text) and (text[position] in _WHITESPACE or text[position : position + 1] == wanted[:1]):
+    while position < len(text) and (
+        text[position] in _WHITESPACE or text[position : position + 1] == wanted[:1]
+    ):
         wanted = wanted[text[position] not in _WHITESPACE :]
         position += 1
     return position, wanted

@@ -12,7 +12,11 @@ STRING = {"type": "string"}
 
 
 def record(optional=(), **properties):
-    return {"type": "object", "properties": properties, "required": [k for k in properties if k not in optional]}
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [k for k in properties if k not in optional],
+    }
 
 
 def run(grammar, answer, max_tokens, vocabulary=BYTES):
@@ -96,7 +100,8 @@ def test_the_refusal_comes_before_any_forward_pass():
 
 
 @pytest.mark.parametrize(
-    ("grammar", "text"), [(Grammar.regex(r"[a-z]+\."), "abcd."), (None, "abcde"), (Grammar.regex(".+"), "abcde")]
+    ("grammar", "text"),
+    [(Grammar.regex(r"[a-z]+\."), "abcd."), (None, "abcde"), (Grammar.regex(".+"), "abcde")],
 )
 def test_other_texts_are_cut_as_a_whole(grammar, text):
     result = run(grammar, "abcdefgh.", 5)

@@ -55,7 +55,8 @@ def test_schemas_whose_ending_is_hard_to_find(schema):
 
 
 @pytest.mark.parametrize(
-    "pattern", [r"[a-z]+ing", r"\w+@\w+\.com", r".*foo.*\d{3}", r"(a|b)*abb", r"[ぁ-ゟ]{3,}。", r"x[^x]*END|y{40}"]
+    "pattern",
+    [r"[a-z]+ing", r"\w+@\w+\.com", r".*foo.*\d{3}", r"(a|b)*abb", r"[ぁ-ゟ]{3,}。", r"x[^x]*END|y{40}"],
 )
 @pytest.mark.parametrize("model", FAVOURITES)
 def test_regexes(pattern, model):
@@ -92,7 +93,10 @@ def test_real_vocabularies(vocabulary):
 
 
 def test_nesting_stops_at_the_limit_for_documents():
-    vocabulary, grammar = Vocabulary.of_bytes(), Grammar.json_schema({"type": "array", "items": {"$ref": "#"}})
+    vocabulary, grammar = (
+        Vocabulary.of_bytes(),
+        Grammar.json_schema({"type": "array", "items": {"$ref": "#"}}),
+    )
     tokens = generate(Constraint(vocabulary, grammar, budget=450), hostile_logits(vocabulary, b"[", 0))
     assert grammar.parse(vocabulary.decode(tokens))
 
