@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any, Generic, Literal, TypedDict, Unpack, cast, get_args, overload
 
-from typing_extensions import TypeVar
+from typing_extensions import TypeForm, TypeVar
 
 from guided.errors import GrammarError
 from guided.grammar import choice, json_source
@@ -64,7 +64,10 @@ class Grammar(Generic[T]):
 
     @overload
     @staticmethod
-    def of(spec: "Grammar[U] | type[U]") -> "Grammar[U]": ...
+    def of(spec: "Grammar[U]") -> "Grammar[U]": ...
+    @overload
+    @staticmethod
+    def of(spec: TypeForm[U]) -> "Grammar[U]": ...
     @overload
     @staticmethod
     def of(spec: object) -> "Grammar[Any]": ...
@@ -82,7 +85,7 @@ class Grammar(Generic[T]):
 
     @overload
     @staticmethod
-    def json_schema(schema: type[U], **options: Unpack[SchemaOptions]) -> "Grammar[U]": ...
+    def json_schema(schema: TypeForm[U], **options: Unpack[SchemaOptions]) -> "Grammar[U]": ...
     @overload
     @staticmethod
     def json_schema(schema: object, **options: Unpack[SchemaOptions]) -> "Grammar[Any]": ...

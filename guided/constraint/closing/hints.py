@@ -8,6 +8,7 @@ from typing import Any
 
 from guided.cache import bounded_cache
 from guided.constraint.closing.examples import short_examples
+from guided.grammar.json_source import schema_in
 from guided.schema.formats import FORMATS
 from guided.schema.patterns import pattern_matches
 from guided.schema.refs import Place, Resolver
@@ -21,7 +22,7 @@ _LONGEST_PADDING = 100_000
 
 @bounded_cache()
 def root_hints(source: str) -> "Hints":
-    root = Place.root(json.loads(source))
+    root = Place.root(schema_in(source))
     return _Document(root).hints([root], is_sought=False)
 
 
