@@ -68,6 +68,10 @@ class Stream(Iterator[Output], AsyncIterator[Output], Generic[T]):
         """Stop generating and free the slot. Any thread may call it. The next output is the last."""
         self._generation.is_cancelled = True
 
+    def limit_slow_turns(self, seconds: float) -> None:
+        """Fail once the grammar has held up other requests for this long."""
+        self._generation.patience = seconds
+
     def result(self) -> Result[T]:
         """Wait for the end. It takes no outputs away from whoever iterates."""
         self.ended.exception()

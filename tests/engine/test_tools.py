@@ -4,7 +4,7 @@ import json
 import pickle
 from datetime import date
 from enum import Enum
-from typing import Literal
+from typing import Annotated, Literal
 
 import jsonschema_rs
 import pytest
@@ -238,7 +238,12 @@ class Unit(Enum):
     CELSIUS = "C"
 
 
-def forecast(day: date, unit: Unit, days: set[int] = {1}, mode: Literal["short", "long"] = "short"):  # noqa: B006
+def forecast(
+    day: Annotated[date, "When, at the latest"],
+    unit: Unit,
+    days: set[int] = {1},  # noqa: B006
+    mode: Literal["short", "long"] = "short",
+):
     """The weather on a day."""
     return day, unit, days, mode
 
@@ -249,6 +254,7 @@ def test_a_python_function_is_described_and_run_with_its_own_types():
     assert call.arguments == {"day": "2024-02-29", "unit": "C"}
     assert call.run() == (date(2024, 2, 29), Unit.CELSIUS, {1}, "short")
     assert "The weather on a day." in model.backend.prompt_text
+    assert '"description": "When, at the latest"' in model.backend.prompt_text
     assert pickle.loads(pickle.dumps(Request("Hi", tools=[forecast]))).tools[0].function is forecast
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import field, fields, make_dataclass
 from functools import lru_cache
 from typing import Any, get_type_hints
@@ -17,8 +18,14 @@ def describe_function(function: Callable[..., Any]) -> dict[str, Any]:
 
     if not (inspect.isfunction(function) or inspect.ismethod(function)):
         raise RequestError(f"{function!r} is not a function or a method")
-    parameters = {key: value for key, value in schema_of(_parameters(function)).items() if key != "title"}
-    parameters.pop("description", None)  # the dataclass's own docstring
+    declared = _parameters(function)
+    parameters = deepcopy(schema_of(declared))  # the original is cached
+    for own in ("title", "description"):  # these are the dataclass's
+        parameters.pop(own, None)
+    for parameter in fields(declared):
+        notes = [note for note in getattr(parameter.type, "__metadata__", ()) if isinstance(note, str)]
+        if notes and isinstance(schema := parameters["properties"].get(parameter.name), dict):
+            schema["description"] = " ".join(notes)
     return {"name": function.__name__, "description": inspect.getdoc(function), "parameters": parameters}
 
 
@@ -31,7 +38,7 @@ def keyword_arguments(function: Callable[..., Any], text: str) -> dict[str, Any]
 
 
 @lru_cache(256)
-def _parameters(function: Callable[..., Any]) -> type:
+def _parameters(function: Callable[..., Any]) -> type[Any]:
     name = function.__name__
     try:
         types = get_type_hints(function, include_extras=True)

@@ -40,8 +40,9 @@ class Outline:
             raise RequestError(
                 f"the smallest reply needs {needed} tokens, but there is room for {max_tokens}", "max_tokens"
             )
-        for tag in filter(None, (self.tags and self.tags.closer, self.form and self.form.opener)):
-            self.vocabulary.containing(tag[-1].encode())  # reads every token, which should not stall the loop
+        for tag in (self.tags.closer if self.tags else "", self.form.opener if self.form else ""):
+            if tag:  # the first time this reads every token, which should not stall the loop
+                self.vocabulary.containing(tag[-1].encode())
         return Turn(self.vocabulary, self._opening(max_tokens), max_tokens)
 
     def _opening(self, left: int) -> list[Section]:
