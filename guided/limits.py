@@ -7,14 +7,16 @@ MAX_SCHEMA_NODES = 100_000  # different subschemas, and intersections of them, t
 MAX_COMPILED_SCHEMA_BYTES = 16_000_000  # of the grammar that a schema is rewritten to
 MAX_DOCUMENT_DEPTH = 200  # nested objects and arrays
 
-MAX_PATTERN_LENGTH = 50_000
+MAX_PATTERN_LENGTH = 50_000  # characters, and the ranges that each `\p{...}` stands for
 MAX_PATTERN_NESTING = 50  # groups
 MAX_PATTERN_UNROLLED = 200_000  # characters, with each `{n}` written out
 MAX_PATTERN_SECONDS = 2.0  # of processor time, to match one string
+MAX_GUARD_PATTERN_SECONDS = 0.25  # for all the matches of one request between two passes
 
 MAX_GRAMMAR_BYTES = 4_000_000  # regex, Lark, GBNF, .ll.json
 MAX_GRAMMAR_RULES = 10_000  # llguidance has room for 65,000 symbols, and a rule takes several
 MAX_GRAMMAR_NESTING = 256  # brackets in GBNF, as in llama.cpp
+MAX_REQUIRED_TEXT = 200_000  # characters in the shortest text of any piece of Lark or GBNF
 MAX_CHOICES = 200_000
 MAX_CHOICE_BYTES = 16_000_000
 

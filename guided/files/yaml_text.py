@@ -33,7 +33,8 @@ def parse_yaml(text: str, name: object, max_depth: int = MAX_DOCUMENT_DEPTH) -> 
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f"{name}:{mark.line + 1}:{mark.column + 1}" if mark else name
-        raise InputError(f"{place}: unusable YAML: {error.problem}") from None
+        hint = " (the file has no-break spaces)" if "\xa0" in text else ""
+        raise InputError(f"{place}: unusable YAML: {error.problem}{hint}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise InputError(f"{name}:{line}: unusable YAML: {error.reason}") from None

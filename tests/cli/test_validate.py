@@ -59,9 +59,12 @@ def test_yaml_with_a_reference_to_the_file_beside_it():
     )
 
 
-@pytest.mark.parametrize(("content", "cause"), [(" \n", "is empty"), ("[" * 201, "deeper than the limit")])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(" \n", "is empty"), ("[" * 201, "deeper than the limit"), ("[\n{}\n]", "past its line")],
+)
 def test_an_unusable_file(content, cause):
-    status, (line,) = validate("a.json", content)
+    status, (line,) = validate("a.jsonl", content)
     assert status == 2
     assert cause in line
 

@@ -85,6 +85,7 @@ def test_yaml_means_what_the_same_json_would():
         ("a: 1\na: 2", "file:2:1: .*twice"),
         ("a: &x [*x]", "recursion"),
         ("a: !!python/name:os.getcwd", "no meaning in JSON"),
+        ("a:\xa01\nb: 2", "no-break spaces"),
         ("a: .inf", "not a JSON number"),
         ("a: 1\n---\nb: 2", "2 YAML documents"),
         ("a: 1\nb: \x00", "file:2"),

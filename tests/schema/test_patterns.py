@@ -61,6 +61,7 @@ def test_dialect(pattern, found, not_found):
         (r"\h", "unknown escape"),
         (r"\p{Nonsense}", "unknown property"),
         (r"(a)\2", "no group"),
+        pytest.param(r"\p{L}" * 100, "longer than the limit", id="many properties"),
         ("(?>a)", "kind of group"),
     ],
 )

@@ -1,7 +1,6 @@
 """The terminal for a JSON string, from all that a schema says about it."""
 
-from functools import lru_cache
-
+from guided.cache import bounded_cache
 from guided.errors import GrammarError
 from guided.grammar.json.patterns import pattern_language
 from guided.grammar.json.patterns.emptiness import is_empty
@@ -11,7 +10,7 @@ from guided.schema.formats import FORMATS
 from guided.schema.patterns.matching import NO_STRING_IS_THIS_LONG
 
 
-@lru_cache(maxsize=512)
+@bounded_cache(max_entries=512, max_size=4_000_000)
 def string_terminal(
     *,
     min_length: int = 0,

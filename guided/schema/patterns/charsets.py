@@ -1,6 +1,7 @@
 """Sets of code points, as sorted ranges that neither overlap nor touch."""
 
 import string
+from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
@@ -35,7 +36,8 @@ def intersection(first: Ranges, second: Ranges) -> Ranges:
 
 
 def contains(ranges: Ranges, code: int) -> bool:
-    return any(low <= code <= high for low, high in ranges)
+    after = bisect_left(ranges, (code + 1,))
+    return after > 0 and code <= ranges[after - 1][1]
 
 
 def of_text(text: str) -> Ranges:
@@ -79,8 +81,9 @@ def unicode_property(name: str) -> Ranges | None:
 
 @lru_cache(maxsize=256)
 def in_both_cases(ranges: Ranges) -> Ranges:
-    twins = [(twin, twin) for code, twin in _case_pairs() if contains(ranges, code)]
-    return union([*ranges, *twins])
+    pairs = _case_pairs()
+    inside = (pairs[bisect_left(pairs, (low,)) : bisect_left(pairs, (high + 1,))] for low, high in ranges)
+    return union([*ranges, *((twin, twin) for run in inside for _, twin in run)])
 
 
 @cache

@@ -5,9 +5,9 @@ escapes, a lone `{` or `]`, `(?i)`, `(?P<name>...)`, `\\A`, `\\Z` and `[[:alpha:
 """
 
 import re
-from functools import lru_cache
 
 from guided import limits
+from guided.cache import bounded_cache
 from guided.schema.patterns import charsets
 from guided.schema.patterns.charsets import Ranges
 from guided.schema.patterns.scanner import Scanner
@@ -51,7 +51,7 @@ _ASSERTIONS = {
 }
 
 
-@lru_cache(maxsize=256)
+@bounded_cache(max_size=100_000)
 def parse_pattern(pattern: str) -> Node:
     """The tree of a pattern; GrammarError if it is malformed or past a limit."""
     return _Parser(pattern).parse()
@@ -60,8 +60,6 @@ def parse_pattern(pattern: str) -> Node:
 class _Parser(Scanner):
     def __init__(self, pattern: str) -> None:
         super().__init__(pattern)
-        if len(pattern) > limits.MAX_PATTERN_LENGTH:
-            raise self.error(f"is longer than the limit of {limits.MAX_PATTERN_LENGTH:,} characters")
         self._flags: set[str] = set()
         self._depth = 0
         self._captures = 0

@@ -4,6 +4,7 @@ import json
 import re
 
 from guided.errors import GrammarError
+from guided.limits import MAX_PATTERN_LENGTH
 from guided.schema.patterns import charsets
 from guided.schema.patterns.charsets import Ranges
 
@@ -22,6 +23,13 @@ class Scanner:
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern
         self.position = 0
+        self._length = 0
+        self._count(len(pattern))
+
+    def _count(self, length: int) -> None:
+        self._length += length
+        if self._length > MAX_PATTERN_LENGTH:
+            raise self.error(f"is longer than the limit of {MAX_PATTERN_LENGTH:,} characters and ranges")
 
     def error(self, cause: str) -> GrammarError:
         shown = self.pattern if len(self.pattern) <= 80 else self.pattern[:77] + "..."
@@ -83,6 +91,7 @@ class Scanner:
             ranges = charsets.unicode_property(match[2] or match[3])
             if ranges is None:
                 raise self.error(f"has the unknown property \\{match[0]}")
+            self._count(len(ranges))
             return ranges if match[1] == "p" else charsets.complement(ranges)
         char = self.peek()
         if not char:

@@ -48,7 +48,7 @@ def validate_file(schema: Any, path: FilePath) -> Iterator[Problem]:
             yield from sorted(placed, key=lambda problem: problem.line or 0)
 
 
-@bounded_cache()
+@bounded_cache(max_size=4_000_000)
 def validator_for(source: str) -> "Validator":
     """The validator of a schema's JSON text. Threads may share it."""
     from guided.schema.validation.validator import Validator  # jsonschema is slow to import

@@ -56,7 +56,10 @@ def _texts(path: FilePath) -> Iterator[tuple[int, str]]:
     """
     lines = read_lines(path)
     start = list(islice(lines, 2))
-    if os.fspath(path).lower().endswith((".jsonl", ".ndjson")) or len(start) < 2 or _is_json(start[0][1]):
+    is_named_so = os.fspath(path).lower().endswith((".jsonl", ".ndjson"))
+    if is_named_so and len(start) == 2 and start[0][1].strip() in ("[", "{"):
+        raise InputError(f"{path}:{start[0][0]}: a value goes on past its line, which JSON Lines forbids")
+    if is_named_so or len(start) < 2 or _is_json(start[0][1]):
         yield from chain(start, lines)
         return
     parts, last = [], 1

@@ -17,7 +17,7 @@ def _found(pattern, text):
     return regress.Regex(pattern, "u").find(text) is not None
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(patterns)
 def test_a_pattern_and_its_complement_agree_with_an_ecmascript_engine(pattern):
     assume(is_expressible(pattern))

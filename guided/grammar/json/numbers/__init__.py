@@ -2,8 +2,8 @@
 
 import math
 from fractions import Fraction
-from functools import lru_cache
 
+from guided.cache import bounded_cache
 from guided.grammar.json.numbers import multiples as divisibility
 from guided.grammar.json.numbers.intervals import Interval
 from guided.grammar.json.numbers.multiples import helper_terminals, is_expressible_multiple
@@ -23,7 +23,7 @@ _DIGITS_OF_A_MULTIPLE = 19  # each digit adds a layer of helper terminals
 _WITNESSES_TRIED = 100
 
 
-@lru_cache(maxsize=512)
+@bounded_cache(max_entries=512, max_size=4_000_000)
 def number_terminal(
     *,
     minimum: Fraction | None = None,

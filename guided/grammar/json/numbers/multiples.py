@@ -7,7 +7,8 @@ automaton of long division is unrolled: one named terminal for each count of dig
 import math
 import re
 from fractions import Fraction
-from functools import lru_cache
+
+from guided.cache import bounded_cache
 
 _MAX_DECIMALS = 15
 _MAX_REMAINDERS = 500
@@ -52,7 +53,7 @@ def _scaled(step: Fraction) -> tuple[int, int]:
     return divisor, places
 
 
-@lru_cache(maxsize=16)
+@bounded_cache(max_size=4_000_000)
 def _definitions(step: Fraction, digits: int) -> str:
     return _LongDivision(step, digits).definitions()
 

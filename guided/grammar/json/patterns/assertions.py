@@ -5,9 +5,9 @@ then intersect that rest. `^`, `\\b` and a lookbehind of one character depend on
 the rest is kept once for each context: the start of the string, and each class of previous character.
 """
 
-from functools import lru_cache
 from itertools import groupby
 
+from guided.cache import bounded_cache
 from guided.grammar.json.patterns.languages import (
     ANYTHING,
     EMPTY_STRING,
@@ -49,7 +49,7 @@ class _InexpressibleError(Exception):
     pass
 
 
-@lru_cache(maxsize=256)
+@bounded_cache(max_size=100_000)
 def pattern_language(pattern: str, whole: bool = False) -> Language | None:
     """The strings in which the pattern is found, or which it matches whole. None if it is beyond a mask."""
     tree = parse_pattern(pattern)

@@ -16,7 +16,7 @@ from guided.grammar.json.patterns.languages import (
 from guided.schema.patterns import charsets
 from guided.schema.patterns.charsets import Ranges
 
-_MAX_WORK = 300_000  # expression nodes stepped; about a tenth of a second
+_MAX_WORK = 150_000  # expression nodes stepped
 
 
 def is_empty(language: Language) -> bool:
