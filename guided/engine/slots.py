@@ -64,7 +64,9 @@ class Slots:
             return True
 
         def share_of(tokens: list[int]) -> int:
-            return min(reusable, common_length(tokens, job.tokens))
+            """0 where it plainly has no more than the slot, which keeps a long prefill linear."""
+            has_next = len(tokens) > slot.agreed and tokens[slot.agreed] == job.tokens[slot.agreed]
+            return min(reusable, common_length(tokens, job.tokens)) if has_next else 0
 
         source = max(self.busy + self.idle, key=lambda other: share_of(other.tokens))
         if (length := share_of(source.tokens)) > slot.agreed:

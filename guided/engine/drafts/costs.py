@@ -16,7 +16,7 @@ _BLOCK = 4
 # The curve is too uneven for a line below this size, so each size has a correction of its own.
 _UNEVEN_SIZES = 20
 # How firmly each term is held to zero: scale, start, tokens, rows, left-over tokens, then the corrections.
-_STIFFNESS = np.diag([1e-9, 0.01, 0.01, 0.05, 0.05] + [0.5] * _UNEVEN_SIZES)
+_STIFFNESS = np.diag([1e-9, 0.01, 0.01, 0.05, 0.05] + [0.15] * _UNEVEN_SIZES)
 _WINDOW = 512
 _REFIT_EVERY = 16
 # Errors past this share of a pass's time count for less: other programs make outliers.
@@ -66,11 +66,12 @@ class CostModel:
         if self._count == 0:
             return
         self._passes[(self._count - 1) % _WINDOW] = tokens, rows, max(seconds, 1e-9)
-        if self._count < 4 * _REFIT_EVERY or self._count % _REFIT_EVERY == 0:
+        expected = float(self.seconds(np.array([float(tokens)]), np.array([float(rows)]))[0])
+        is_surprise = abs(seconds - expected) > 3 * _USUAL_ERROR * expected
+        if is_surprise or self._count < _REFIT_EVERY or self._count % _REFIT_EVERY == 0:
             self._fit()
         if choices and given < _UNEVEN_SIZES * choices:  # a long prompt would drown the rest in its noise
-            expected = float(self.seconds(np.array([float(tokens)]), np.array([float(rows)]))[0])
-            self._spent = _FORGETTING * self._spent + expected - given * self._token_seconds
+            self._spent = _FORGETTING * self._spent + min(seconds, 2 * expected) - given * self._token_seconds
             self._choices = _FORGETTING * self._choices + choices
 
     @property
