@@ -29,7 +29,9 @@ def time_guided(vocabulary, schema):
 
 def time_llguidance(vocabulary, schema):
     start = perf_counter()
-    matcher = LLMatcher(vocabulary.trie.tokenizer, json.dumps({"grammars": [{"json_schema": schema}]}), log_level=0)
+    matcher = LLMatcher(
+        vocabulary.trie.tokenizer, json.dumps({"grammars": [{"json_schema": schema}]}), log_level=0
+    )
     matcher.compute_bitmask()
     return perf_counter() - start, not matcher.is_error()
 

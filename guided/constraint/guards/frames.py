@@ -3,7 +3,7 @@
 Frames never change. Each event gives a new frame, or None if the event breaks the schema.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from guided.constraint.guards.seen import NOTHING_SEEN, Seen
@@ -11,7 +11,7 @@ from guided.grammar.json.array_form import ArrayForm
 from guided.grammar.json.forms import Form, Node
 from guided.grammar.json.object_form import ObjectForm
 from guided.schema.algebra.terms import PENDING
-from guided.schema.algebra.values import Kind, Unfinished, identity, kind_of
+from guided.schema.algebra.values import Kind, Unfinished, identity
 
 _PART = object()
 
@@ -54,12 +54,12 @@ class Frame(NamedTuple):
         return self.kind == "array" and any(isinstance(f, ArrayForm) and f.is_unique for f in self.forms)
 
     def content(self) -> Any:
-        entries, entry = [], self.last
+        keys, values, entry = [], [], self.last
         while entry:
-            entries.append(entry)
-            entry = entry.previous
-        entries.reverse()
-        return [value for _, _, value in entries] if self.kind == "array" else {k: v for _, k, v in entries}
+            entry, key, value = entry
+            keys.append(key)
+            values.append(value)
+        return values[::-1] if self.kind == "array" else dict(zip(keys[::-1], values[::-1], strict=True))
 
     def value_forms(self, kind: Kind | None = None) -> list[Form]:
         """The forms, of one kind or of all, that the next item or the current member's value can take."""
@@ -70,10 +70,13 @@ class Frame(NamedTuple):
         """The values that this one must not equal, so far does, and may find no way around."""
         if not (self.may_repeat and self.parent) or self._has_room:
             return []
-        content = self.content()
-        own = {position: identity(part) for position, part in _parts(content)}
-        rivals = (rival for rival in self.parent.value_rivals() if kind_of(rival) == self.kind)
-        return [rival for rival in rivals if _agrees(dict(_parts(rival)), own, self.key)]
+        # Python's equality also takes true for 1. That only adds rivals, which the scout sees through.
+        content, rivals = self.content(), self.parent.value_rivals()
+        if self.kind == "array":
+            return [rival for rival in rivals if type(rival) is list and rival[: self.size] == content]
+        members = content.items()
+        rivals = [rival for rival in rivals if type(rival) is dict and members <= rival.items()]
+        return rivals if self.key is None else [rival for rival in rivals if self.key in rival]
 
     @property
     def _has_room(self) -> bool:
@@ -187,12 +190,6 @@ class Frame(NamedTuple):
 
 def _parts(value: Any) -> Iterable[tuple[str | int, Any]]:
     return value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-
-
-def _agrees(rival: dict[str | int, Any], own: dict[str | int, Hashable], key: str | None) -> bool:
-    if key is not None and key not in rival:
-        return False
-    return all(position in rival and identity(rival[position]) == part for position, part in own.items())
 
 
 class _Document(Form):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from guided.grammar.json.forms import Form, Node
@@ -96,10 +97,12 @@ class ObjectForm(Form):
         return bool(self.shape.witnesses) and any(member.value.is_watched for member in self.unnamed)
 
     def vast_keys(self) -> Iterator[str]:
-        """The required keys that can take a vast number of values."""
-        return (
-            key for key in self.shape.required if any(form.is_vast for form in self.named[key].value.forms)
+        """The keys that can take a vast number of values, and that no other key can shut out."""
+        last = (
+            list(islice(reversed(self.named), 1)) if self.shape.max_keys is None and not self.unnamed else []
         )
+        nodes = ((key, self.named[key].value) for key in (*self.shape.required, *last))
+        return (key for key, node in nodes if any(form.is_vast for form in node.forms))
 
     def nodes_at(self, position: str | int) -> Sequence[Node]:
         if position in self.named:
