@@ -9,7 +9,7 @@ import re
 import subprocess
 import sys
 import threading
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 CHAT = "/v1/chat/completions"
@@ -71,18 +71,24 @@ def scripted_serve():
 def _started(arguments):
     command, root = [sys.executable, *map(str, arguments)], Path(__file__).parent.parent
     with subprocess.Popen(command, cwd=root, stderr=subprocess.PIPE, text=True) as process:
+        relay = threading.Thread(target=sys.stderr.writelines, args=[process.stderr])
         try:
-            log = []
-            for line in process.stderr:
-                if ready := re.match(r"Serving .*:(\d+)/v1", line):
-                    break
-                log.append(line)
-            else:
-                raise RuntimeError("the server did not start:\n" + "".join(log))
-            threading.Thread(target=sys.stderr.writelines, args=[process.stderr], daemon=True).start()
-            yield ServerProcess(process, int(ready[1]))
+            port = _port_once_ready(process.stderr)
+            relay.start()
+            yield ServerProcess(process, port)
         finally:
             process.terminate()
+            if relay.is_alive():
+                relay.join()
+
+
+def _port_once_ready(log):
+    lines = []
+    for line in log:
+        if ready := re.match(r"Serving .*:(\d+)/v1", line):
+            return int(ready[1])
+        lines.append(line)
+    raise RuntimeError("the server did not start:\n" + "".join(lines))
 
 
 def main():
@@ -91,7 +97,8 @@ def main():
     from guided.server import Settings, bind, serve
 
     backend = ScriptedBackend(pass_seconds=0.001, context=32768)
-    with Model(backend, chat_template=PLAIN_TEMPLATE) as model, bind("127.0.0.1", 0) as listener:
+    model = Model(backend, chat_template=PLAIN_TEMPLATE)
+    with suppress(KeyboardInterrupt), model, bind("127.0.0.1", 0) as listener:
         serve(model, listener, Settings(), lambda url: print(f"Serving at {url}", file=sys.stderr))
 
 

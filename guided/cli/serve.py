@@ -33,7 +33,7 @@ from guided.cli.options import model_options
 @click.option("--max-body-bytes", type=int, help="The largest request body.  [default: 4000000]")
 @click.option("--max-queue", type=int, help="Requests to take beyond one for each slot.  [default: 64]")
 @click.option("--timeout", type=float, help="Seconds that a request may take in all.  [default: 600]")
-@click.option("--grammar-seconds", type=float, help="CPU seconds for compiling a grammar.  [default: 5]")
+@click.option("--grammar-seconds", type=float, help="Seconds that a grammar may cost.  [default: 5]")
 def command(model_settings: dict[str, Any], host: str, port: int, **given: Any) -> None:
     """Serve a model over OpenAI's HTTP API.
 

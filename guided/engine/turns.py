@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from time import perf_counter
 
+from guided import limits
 from guided.engine.job import Job
 from guided.errors import ConstraintError
+from guided.schema.patterns import pattern_time
 
 _TURN_SECONDS = 0.1
 # After a slow turn the other jobs have the loop to themselves for this many times as long.
@@ -28,7 +30,8 @@ class Turns:
         started = perf_counter()
         job.turn_ends = started + _TURN_SECONDS
         try:
-            yield
+            with pattern_time(limits.MAX_GUARD_PATTERN_SECONDS):
+                yield
         finally:
             job.is_slow = job.is_late
             if job.is_slow:

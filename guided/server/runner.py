@@ -19,6 +19,7 @@ class Runner:
     def __init__(self, model: Model, settings: Settings, metrics: Metrics) -> None:
         self._metrics = metrics
         self._trials = Trials(model, settings.grammar_seconds)
+        self._grammar_seconds = settings.grammar_seconds
         self._capacity = model.slots + settings.max_queue
         self._admitted = 0
         metrics.watch("guided_requests_in_hand", "Requests running or queued.", lambda: self._admitted)
@@ -69,6 +70,7 @@ class Runner:
         async with self._slow_start if is_slow else nullcontext():
             stream = await self._start(call, index)
         with stream:
+            stream.limit_slow_turns(self._grammar_seconds)
             if listener:
                 async for output in stream:
                     await listener(index, output)

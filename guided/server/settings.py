@@ -20,7 +20,7 @@ class Settings:
     timeout: float = 600.0
     """Seconds for a request, from its first byte to the last of its answer."""
     grammar_seconds: float = 5.0
-    """CPU seconds for compiling a request's grammar and tools."""
+    """Seconds for compiling a request's grammar and tools, and again for their slow tokens."""
 
     def __post_init__(self) -> None:
         if self.api_key is not None and (not self.api_key or self.api_key != self.api_key.strip()):

@@ -88,13 +88,20 @@ class _Lane:
 
     def _try(self, shape: Shape, record: _Record) -> None:
         if getattr(record, self._name) is None:  # the same shape may have stood ahead in the queue
-            connection = self._connection()
-            connection.send((shape, self._seconds))
-            setattr(record, self._name, connection.recv())
+            try:
+                verdict = self._ask(shape)
+            except (EOFError, OSError):  # a grammar can kill only the worker, so this came from outside
+                self._end_child()
+                verdict = self._ask(shape)
+            setattr(record, self._name, verdict)
+
+    def _ask(self, shape: Shape) -> Verdict:
+        connection = self._connection()
+        connection.send((shape, self._seconds))
+        verdict: Verdict = connection.recv()
+        return verdict
 
     def _connection(self) -> Connection:
-        if self._child and self._child[0].poll() is not None:
-            self._end_child()
         if self._child is None:
             ours, theirs = multiprocessing.Pipe()
             with theirs:

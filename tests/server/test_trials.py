@@ -8,10 +8,8 @@ import psutil
 import pytest
 
 from guided.server import Settings, trials
-from tests.server.harness import error_of, serving, wait_until
+from tests.server.harness import error_of, serving
 
-# Ten lines, and ten billion forced characters, which llguidance would spell out holding the GIL.
-TENFOLD = "".join(f"r{level}: {f'r{level + 1} ' * 10}\n" for level in range(10)) + 'r10: "c"\n'
 # It would take 2**40 states to learn that this terminal matches nothing.
 TANGLED = "start: T\nT: /[ab]*a[ab]{40}/ & ~/[ab]*a[ab]{40}[ab]{0,0}|[ab]*a[ab]{39}[ab]/"
 
@@ -59,13 +57,17 @@ def test_a_grammar_too_slow_for_the_quick_lane_is_still_served(monkeypatch):
 def test_a_trial_process_that_was_killed_is_replaced(served):
     for child in trial_processes():
         child.kill()
-        wait_until(lambda child=child: child.status() == psutil.STATUS_ZOMBIE)
     assert served.content(guided_choice=["anew"]) == "anew"
 
 
-@pytest.mark.parametrize("rules", [TENFOLD, f'r0: "{"c" * 1000}" r0'], ids=["tenfold", "endless"])
-def test_a_grammar_that_forces_gigabytes_after_its_first_token_does_no_harm(served, rules):
-    assert served.content(grammar=f"start: /[ab]/ r0\n{rules}", max_tokens=20)[1:] == "c" * 19
+@pytest.mark.parametrize("grammar", ['root ::= [ab] "cccc"', 'start: /[ab]/ "cccc"'])
+def test_gbnf_and_lark_force_no_text_since_llguidance_has_no_limit_on_that(served, grammar):
+    forced = 'guided_tokens_total{kind="forced"}'
+    before = served.metric(forced)
+    assert served.content(grammar=grammar)[1:] == "cccc"
+    assert served.metric(forced) == before
+    served.content(guided_regex="[ab]cccc")
+    assert served.metric(forced) == before + 4
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,10 @@
 """Matches strings on the `regex` engine, which can be stopped, unlike Python's own."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from time import thread_time
 from typing import TYPE_CHECKING
 
 from guided import limits
@@ -26,15 +30,41 @@ if TYPE_CHECKING:
 NO_STRING_IS_THIS_LONG = 2**30
 
 
+class _Allowance:
+    def __init__(self, seconds: float) -> None:
+        self.seconds = self.left = seconds
+
+
+_shared: ContextVar[_Allowance | None] = ContextVar("allowance", default=None)
+
+
+@contextmanager
+def pattern_time(seconds: float) -> Iterator[None]:
+    """All the matches in the block together get this much processor time."""
+    before = _shared.set(_Allowance(seconds))
+    try:
+        yield
+    finally:
+        _shared.reset(before)
+
+
 def pattern_matches(pattern: str, text: str) -> bool:
     """Whether the pattern is found anywhere in the text; GrammarError if that takes too long to say."""
-    try:
-        return _compiled(pattern).search(text, timeout=limits.MAX_PATTERN_SECONDS) is not None
-    except (TimeoutError, MemoryError):
-        raise GrammarError(
-            f"the pattern {json.dumps(pattern[:80])} backtracks past the limit of "
-            f"{limits.MAX_PATTERN_SECONDS:g} s on a string of {len(text):,} characters"
-        ) from None
+    compiled, allowance = _compiled(pattern), _shared.get() or _Allowance(limits.MAX_PATTERN_SECONDS)
+    while allowance.left > 0:
+        started = thread_time()
+        try:
+            return compiled.search(text, timeout=allowance.left) is not None
+        except TimeoutError:
+            pass  # its clock counts the other threads too, so time may be left
+        except MemoryError:
+            break
+        finally:
+            allowance.left -= thread_time() - started
+    raise GrammarError(
+        f"the pattern {json.dumps(pattern[:80])} backtracks past the limit of "
+        f"{allowance.seconds:g} s on a string of {len(text):,} characters"
+    )
 
 
 @bounded_cache(max_entries=512, max_size=1_000_000)
