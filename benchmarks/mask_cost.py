@@ -18,6 +18,8 @@ from time import perf_counter
 
 import numpy as np
 
+WARM_UP = 20  # documents that are played and not counted: some indexes of a vocabulary are built on first use
+
 
 def play(tokens, logits, compute_mask, apply, commit):
     """The seconds spent in each of the three phases, or None if a token is forbidden."""
@@ -118,9 +120,10 @@ def read_documents(folder, vocabulary, count, seed):
 
 
 def report(documents, timings):
-    shared = [at for at in range(len(documents)) if all(own[at] is not None for own in timings.values())]
+    counted = range(WARM_UP, len(documents))
+    shared = [at for at in counted if all(own[at] is not None for own in timings.values())]
     tokens = sum(len(documents[at][1]) for at in shared)
-    print(f"{len(shared)} of {len(documents)} documents, {tokens} tokens; mean microseconds a token")
+    print(f"{len(shared)} of {len(counted)} documents, {tokens} tokens; mean microseconds a token")
     means = {name: np.sum([own[at] for at in shared], axis=0) * 1e6 / tokens for name, own in timings.items()}
     print(f"{'':12}{'mask':>8}{'apply':>8}{'commit':>8}{'total':>8}  guided / this")
     for name, phases in means.items():
@@ -147,7 +150,8 @@ def main():
     vocabulary.trie  # noqa: B018
     print(f"vocabulary: {read - start:.2f} s to read, {perf_counter() - read:.2f} s to index")
 
-    documents = read_documents(arguments.corpora / "maskbench", vocabulary, arguments.schemas, arguments.seed)
+    count = WARM_UP + arguments.schemas
+    documents = read_documents(arguments.corpora / "maskbench", vocabulary, count, arguments.seed)
     timings = {"guided": [], "llguidance": []}
     for schema, tokens in documents:
         timings["guided"].append(time_guided(vocabulary, schema, tokens, options))

@@ -169,4 +169,6 @@ class Matcher:
 
 
 def _tidy(error: str) -> str:
-    return error.removesuffix("<non-verbose/>").strip()
+    if "grammar.symbols.len() < u16::MAX" in error:
+        return "the grammar is too large: llguidance takes 65,525 symbols"
+    return error.partition("<backtrace>")[0].strip().removesuffix("<non-verbose/>").strip()

@@ -1,6 +1,8 @@
 """One sequence's guard."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
 
 from guided.constraint.guards.frames import Frame, document_frame
 from guided.constraint.guards.risk import Risk, risk_at, taken_endings
@@ -9,6 +11,7 @@ from guided.constraint.guards.token_groups import (
     Closers,
     closers_in,
     groups_in,
+    has_mark,
     tokens_by_text,
     with_whole_key,
 )
@@ -17,9 +20,11 @@ from guided.constraint.mask import Mask
 from guided.constraint.vocabulary import Vocabulary
 from guided.errors import ConstraintError
 from guided.grammar.json import Guards
+from guided.grammar.json.forms import Form
 
 # So few tokens are quicker to try one by one than to sort out.
 _FEW_TOKENS = 64
+_BEFORE_SCALAR = (Mode.BEFORE_KEY, Mode.AFTER_KEY, Mode.BEFORE_VALUE)
 
 
 class Guard:
@@ -62,11 +67,18 @@ class Guard:
         position = self._position
         if position.mode <= Mode.IN_STRING:
             return self._vetoes_in_string(vocabulary, mask)
+        frame, is_key_next = position.frame, position.mode == Mode.BEFORE_KEY
         if self._scout is None:
-            is_key_next = position.mode == Mode.BEFORE_KEY and position.frame.key is not None
-            return self._failing(vocabulary, with_whole_key(vocabulary, mask, is_key_next))
+            by_key = with_whole_key(vocabulary, mask, is_key_next and frame.key is not None)
+            doubtful = (
+                t for key, tokens in by_key.items() if key is None or key in frame.seen for t in tokens
+            )
+            return self._failing(vocabulary, doubtful)
+        with_marks, others = groups_in(vocabulary, mask)
+        if position.mode in _BEFORE_SCALAR and _takes_any_scalar(frame):
+            others = [g for g in others if g.key is None or g.key in frame.seen] if is_key_next else []
         vetoed: list[int] = []
-        for heads, tokens in groups_in(vocabulary, mask):
+        for heads, tokens, _ in with_marks + others:
             if not self._passes(heads[0]):
                 vetoed += tokens
             elif len(tokens) > len(heads) or vocabulary.token_bytes[tokens[0]] != heads[0]:
@@ -93,17 +105,24 @@ class Guard:
             )
         taken = self._taken(closers)
         if is_key:
-            closing = (t for tail, tokens in closers.by_tail.items() if tail.strip(b'": ') for t in tokens)
-            return self._failing(vocabulary, [*taken, *closing])
-        return self._failing(vocabulary, taken) + self._failing_tails(vocabulary, mask, closers, taken)
+            is_plain = _takes_any_scalar(frame)
+            tails = (t for t in closers.by_tail if (has_mark(t[1:]) if is_plain else t.strip(b'": ')))
+            return self._failing(vocabulary, [*taken, *(t for tail in tails for t in closers.by_tail[tail])])
+        # A token that holds the whole next item too may repeat this one, so the content matters to it.
+        doubtful = taken + closers.with_whole_key if frame.is_unique else taken
+        return self._failing(vocabulary, doubtful) + self._failing_tails(vocabulary, mask, closers, taken)
 
     def _taken(self, closers: Closers) -> list[int]:
         """The tokens that would end the string as a key or an item that is there already."""
         frame, mode, text = self._position[:3]
         if mode == Mode.IN_STRING and not frame.is_unique:
             return []
-        endings = (body for body in closers.by_body if decode_string(text + body) in frame.seen)
-        return [token for body in endings for token in closers.by_body[body]]
+        # Go through whichever are fewer: the keys so far, or the tokens that end a string.
+        if mode == Mode.IN_KEY and next(islice(frame.seen, len(closers.by_body), None), None) is None:
+            endings = taken_endings(self._position)
+        else:
+            endings = (body for body in closers.by_body if decode_string(text + body) in frame.seen)
+        return [token for body in endings for token in closers.by_body.get(body, ())]
 
     def _failing_tails(
         self, vocabulary: Vocabulary, mask: Mask, closers: Closers, taken: list[int]
@@ -114,6 +133,8 @@ class Guard:
             return self._tails[2]
         vetoed: list[int] = []
         for tokens in closers.by_tail.values():
+            if frame.is_unique and tokens[0] in closers.with_whole_key:
+                continue
             if self._failing(vocabulary, [token for token in tokens if token not in taken][:1]):
                 vetoed += tokens
         if not taken:
@@ -126,6 +147,18 @@ class Guard:
     def _passes(self, data: bytes) -> bool:
         position, length = advance(self._position, data)
         return length == len(data) and not (data and self._scout and self._scout.is_dead_end(position, data))
+
+
+def _takes_any_scalar(frame: Frame) -> bool:
+    """Whether the grammar alone decides on the frame's strings, numbers and words."""
+    if not frame.kind or len(frame.forms) > 1 or frame.may_repeat or frame.is_unique or frame.is_judged:
+        return False
+    return not frame.forms or not _has_guarded_child(frame.forms[0])
+
+
+@lru_cache(maxsize=64)
+def _has_guarded_child(form: Form) -> bool:
+    return any(inner.is_guarded for child in form.children() for inner in child.forms)
 
 
 def _going_on(

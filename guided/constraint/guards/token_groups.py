@@ -1,7 +1,6 @@
 """The tokens of a mask, grouped by what they do to a JSON text. Masks recur, and keep their groups."""
 
 import re
-from collections import defaultdict
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -13,6 +12,8 @@ from guided.constraint.vocabulary import Vocabulary
 _WHOLE_LATER_KEY = re.compile(rb',.*".*"', re.DOTALL)
 _WHOLE_STRING = rb'"(?:[^"\\]|\\.)*+"'
 _HEAD = re.compile(rb'(?:%s|[^"])*+"?' % _WHOLE_STRING, re.DOTALL)
+_ONE_KEY = re.compile(rb'[^][{}"]*+"([^"\\]*+)"[^"]*+(?:"[^"]*+)?')
+_MARK = re.compile(rb'[\s:]*+(?:%s|[^][{},"\s])*+[][{},\s]' % _WHOLE_STRING, re.DOTALL)
 _FURTHER_DIGITS = re.compile(rb"(?<=[0-9])[0-9]+\Z")
 _SPACES = re.compile(rb"(%s)|[ \t\r\n]+" % _WHOLE_STRING, re.DOTALL)
 
@@ -32,6 +33,8 @@ class Group(NamedTuple):
 
     heads: list[bytes]
     tokens: list[int]
+    key: str | None = None
+    """The one key that they can hold, if that is plain to see."""
 
 
 def closers_in(vocabulary: Vocabulary, mask: Mask, is_escaped: bool) -> Closers:
@@ -51,31 +54,40 @@ def closers_in(vocabulary: Vocabulary, mask: Mask, is_escaped: bool) -> Closers:
     return found
 
 
-def with_whole_key(vocabulary: Vocabulary, mask: Mask, is_key_next: bool) -> list[int]:
-    """The tokens that, from outside a string, may hold all of a key that is not the first of its object."""
+def with_whole_key(vocabulary: Vocabulary, mask: Mask, is_key_next: bool) -> dict[str | None, list[int]]:
+    """The tokens that, from outside a string, may hold all of a key that is not the first of its object.
+
+    They are listed under that key where it is their only one and belongs to the innermost object.
+    """
     key = ("whole keys", is_key_next)
     if key not in mask.memo:
-        pieces = ((token, vocabulary.token_bytes[token]) for token in _with_quotes(vocabulary, mask))
-        mask.memo[key] = [
-            token for token, piece in pieces if _WHOLE_LATER_KEY.search(b"," * is_key_next + piece)
-        ]
-    found: list[int] = mask.memo[key]
+        by_key: dict[str | None, list[int]] = {}
+        for token in _with_quotes(vocabulary, mask):
+            piece = vocabulary.token_bytes[token]
+            if _WHOLE_LATER_KEY.search(b"," * is_key_next + piece):
+                by_key.setdefault(_one_key(piece), []).append(token)
+        mask.memo[key] = by_key
+    found: dict[str | None, list[int]] = mask.memo[key]
     return found
 
 
-def groups_in(vocabulary: Vocabulary, mask: Mask) -> list[Group]:
-    """All the tokens of a mask that holds outside a string."""
+def groups_in(vocabulary: Vocabulary, mask: Mask) -> tuple[list[Group], list[Group]]:
+    """All the tokens of a mask that holds outside a string: those that have a mark, and the rest."""
     if "groups" not in mask.memo:
-        groups: defaultdict[bytes, Group] = defaultdict(lambda: Group([], []))
+        groups: dict[bytes, Group] = {}
         for token in mask.tokens().tolist():
             if piece := vocabulary.token_bytes[token]:
                 head = _head(piece)
-                group = groups[_SPACES.sub(lambda match: match[1] or b" ", head)]
+                shape = _SPACES.sub(lambda match: match[1] or b" ", head)
+                group = groups.get(shape) or groups.setdefault(shape, Group([], [], _one_key(head)))
                 group.tokens.append(token)
                 if head not in group.heads:
                     group.heads.append(head)
-        mask.memo["groups"] = list(groups.values())
-    found: list[Group] = mask.memo["groups"]
+        mask.memo["groups"] = (
+            [group for shape, group in groups.items() if has_mark(shape)],
+            [group for shape, group in groups.items() if not has_mark(shape)],
+        )
+    found: tuple[list[Group], list[Group]] = mask.memo["groups"]
     return found
 
 
@@ -86,6 +98,16 @@ def tokens_by_text(vocabulary: Vocabulary) -> dict[bytes, list[int]]:
             by_text.setdefault(piece, []).append(token)
         _by_text[vocabulary] = by_text
     return _by_text[vocabulary]
+
+
+def has_mark(piece: bytes) -> bool:
+    """Whether text that starts outside a string has a comma, a bracket, or the space that leads to one."""
+    return _MARK.match(piece) is not None
+
+
+def _one_key(piece: bytes) -> str | None:
+    match = _ONE_KEY.fullmatch(piece)
+    return match[1].decode(errors="replace") if match else None
 
 
 def _head(piece: bytes) -> bytes:
