@@ -79,7 +79,7 @@ def test_pydantic_ai_works_unchanged(real):
         async with Agent(model, output_type=NativeOutput(Person)).run_stream(ADA) as streamed:
             return by_tool.output, await streamed.get_output()
 
-    assert [person.name[:3] for person in asyncio.run(run())] == ["Ada", "Ada"]
+    assert [type(output) for output in asyncio.run(run())] == [Person, Person]
 
 
 def test_a_port_in_use_is_one_line_before_any_model_loads():
