@@ -7,7 +7,7 @@ from guided.cache import bounded_cache
 from guided.errors import GrammarError
 from guided.grammar.choice import compile_choice
 from guided.grammar.gbnf import compile_gbnf
-from guided.grammar.lark import compile_grammar_list, compile_lark
+from guided.grammar.lark_sources import compile_grammar_list, compile_lark
 from guided.grammar.regex import compile_regex
 
 _COMPILERS: dict[str, Callable[[str], str]] = {

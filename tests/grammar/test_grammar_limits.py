@@ -31,6 +31,8 @@ CASES = {
         lambda n: Grammar.gbnf("root ::= " + '("a" | "b" ' * n + "root" + ' "c")' * n),
         "bac",
     ),
+    "GBNF text": (limits.MAX_REQUIRED_TEXT, lambda n: Grammar.gbnf(f'root ::= "a" | "{"b" * n}"'), "a"),
+    "Lark text": (limits.MAX_REQUIRED_TEXT, lambda n: Grammar.lark(f'start: "a" | /b{{{n}}}/'), "a"),
     "choices": (
         limits.MAX_CHOICES,
         lambda n: Grammar.choice(f"SKU-{index}" for index in range(n)),
@@ -63,6 +65,40 @@ def test_the_size_of_a_choice():
     assert Grammar.choice(options(limits.MAX_CHOICE_BYTES)).choices[0] == "a"
     with pytest.raises(GrammarError, match=f"{limits.MAX_CHOICE_BYTES:,}"):
         Grammar.choice(options(limits.MAX_CHOICE_BYTES + 1))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('start: "a" | x\nx[capture]: "long" x', "the rule 'x' can never end"),
+        ("start: /((c{1000}){1000}){1000}/", "requires a text of over"),
+        ('start: A~1000\nA: ("c" | "dd"){1000,}', "requires a text of over"),
+        (
+            "start: r0\n" + "".join(f"r{n}: r{n + 1} r{n + 1}\n" for n in range(40)) + 'r40: "a"',
+            "requires a text",
+        ),
+    ],
+)
+def test_lark_that_would_force_endless_text(text, message):
+    for build in (Grammar.lark, lambda lark: Grammar.llguidance({"grammars": [{"lark_grammar": lark}]})):
+        with pytest.raises(GrammarError, match=message):
+            build(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'start: "a" [start] // start: start',
+        'start: "a" start\n  | "a"',
+        "start: /a{1,1000000}\\x{100000}{0,3}/",
+        'start: "a" | %json {"const": "start{999999999}"} start?',
+        'start: "a" | %lark {\nstart: "b"\n}',
+        'start: p::0x0\np::_: "" %if bit_set(0) | "a" p::set_bit(0) %if bit_clear(0)',
+        'start: "a"\nunused: unused',
+    ],
+)
+def test_lark_that_only_looks_endless(text):
+    assert replay(BYTES, Grammar.lark(text), "a").ok
 
 
 def test_rules_that_double_are_not_written_out():

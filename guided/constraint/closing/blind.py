@@ -19,10 +19,9 @@ def ranked(allowed: Sequence[bytes], phrases: Sequence[bytes]) -> list[bytes]:
     ranges = sorted(([piece for _, piece in run] for _, run in runs), key=len)
     one_of_each = [b"a" if b"a" in pieces else pieces[0] for pieces in ranges]
     phrases = sorted(phrases, key=len)
-    if len(allowed) >= _NEARLY_ALL:  # what is allowed says nothing about the way out
-        closers, middle = _ENDS_OF_FREE_TEXT, [*phrases, *one_of_each]
-    else:
-        closers, middle = _CLOSERS, [*one_of_each, *phrases]
+    is_free_text = len(allowed) >= _NEARLY_ALL  # then what is allowed says nothing about the way out
+    closers = _ENDS_OF_FREE_TEXT if is_free_text else _CLOSERS
+    middle = [*phrases, *one_of_each] if is_free_text else [*one_of_each, *phrases]
     middle += sorted(allowed, key=lambda piece: not piece.isalnum())
     middle.sort(key=lambda piece: piece[0] in _OPENERS)
     return list(dict.fromkeys([*(closer for closer in closers if closer in allowed), *middle]))

@@ -74,22 +74,14 @@ class Budget:
 
     @property
     def closed(self) -> bool:
-        return bool(self._cuts) or self._wanted is not None or self._ran_out
+        has_run_out = self._left == 0 and not self._cursor.is_stopped
+        return bool(self._cuts) or self._wanted is not None or has_run_out
 
     @property
     def shortened(self) -> list[str]:
-        if not self._is_json:
+        if not (self._is_json and self._text.startswith((b"[", b"{"))):
             return [""] * self.closed
-        if self._ran_out or self._wanted is not None:  # only a number at the root can be cut with no token
-            return [""] * self._cursor.can_stop or self._cut_pointers()
-        return self._cut_pointers()
-
-    def _cut_pointers(self) -> list[str]:
         return shortened_pointers(self._text + self._vocabulary.decode_bytes(self._plan.tokens), self._cuts)
-
-    @property
-    def _ran_out(self) -> bool:
-        return self._left == 0 and not self._cursor.is_stopped
 
     @property
     def can_stop(self) -> bool:

@@ -14,6 +14,7 @@ from guided.constraint.closing.blind import BEYOND_ASCII, PRINTABLE
 from guided.constraint.closing.examples import random_example, short_examples
 from guided.constraint.closing.guide import suffixes
 from guided.grammar import choice, gbnf
+from guided.grammar.lark_sources import lark_texts
 
 _LARK_LEAF = re.compile(r'(?:#|//).*|"((?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*)"|/((?:[^/\\\n]|\\.)+)/')
 _MOST_EXAMPLES = 64
@@ -88,7 +89,7 @@ def text_guide(kind: str, source: str) -> TextGuide | ChoiceGuide:
     if kind == "gbnf":
         return TextGuide(_encoded(gbnf.short_examples(source)))
     if kind == "llguidance":
-        source = "\n".join(str(grammar.get("lark_grammar")) for grammar in json.loads(source)["grammars"])
+        source = "\n".join(lark_texts(source))
     return TextGuide(_encoded(_lark_examples(source)))
 
 

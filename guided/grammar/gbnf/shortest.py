@@ -54,8 +54,8 @@ def shortest_lengths(nodes: list[Node]) -> dict[Node, int]:
     shortest: dict[Node, int] = {}
     while queue:
         length, _, node = heapq.heappop(queue)
-        if length > limits.MAX_GRAMMAR_BYTES:
-            raise GrammarError(f"the grammar requires a text of over {limits.MAX_GRAMMAR_BYTES:,} characters")
+        if length > limits.MAX_REQUIRED_TEXT:
+            raise GrammarError(f"the grammar requires a text of over {limits.MAX_REQUIRED_TEXT:,} characters")
         shortest[node] = length
         for parent in parents[node]:
             waiting[parent] -= 1
