@@ -76,6 +76,16 @@ def test_what_no_terminal_can_say_is_reported(pattern):
 
 
 @pytest.mark.parametrize(
+    "build",
+    [lambda n: "^" + "(a|$)" * n * 8, lambda n: "^" + "(?=a)." * n, lambda n: "(a|b" * n + ")?" * n],
+)
+def test_llguidance_takes_the_deepest_pattern_that_is_called_expressible(build):
+    deepest = max(n for n in range(1, 50) if is_expressible(build(n)))
+    assert deepest < 49
+    assert Terminal(string_terminal(patterns=(build(deepest),))).accepts(quoted("a" * 500))
+
+
+@pytest.mark.parametrize(
     "keywords",
     [
         {"min_length": 3, "max_length": 2},

@@ -35,9 +35,10 @@ from guided.schema.patterns.syntax import (
     descendants,
 )
 
-# Past these a guard takes over. llguidance's Lark parser stops at 30 levels of brackets.
+# Past these a guard takes over. llguidance stops at 30 levels of brackets in Lark, and 250 levels in a regex.
 _MAX_SIZE = 200_000
 _MAX_DEPTH = 20
+_MAX_HEIGHT = 110
 _MAX_CONTEXTS = 8
 _MAX_UNROLLED = 8
 _MAX_STEPS = 5_000
@@ -166,7 +167,7 @@ class _Translator:
 
 
 def _bounded(language: Language) -> Language:
-    if language.size > _MAX_SIZE or language.depth > _MAX_DEPTH:
+    if language.size > _MAX_SIZE or language.depth > _MAX_DEPTH or language.height > _MAX_HEIGHT:
         raise _InexpressibleError
     return language
 

@@ -17,14 +17,15 @@ _SCALARS: Ranges = ((0, 0xD7FF), (0xE000, charsets.LAST))  # UTF-8 has no surrog
 class Language:
     """An immutable expression. It keeps its own measures, since shared parts make a walk costly.
 
-    `shortest` and `longest` bound the length of its strings. `depth` counts the levels that hold a
-    `&` or `~`; at 0 it is an ordinary regex.
+    `shortest` and `longest` bound the length of its strings. `height` counts all its levels, and
+    `depth` those that hold a `&` or `~`; at depth 0 it is an ordinary regex.
     """
 
     __slots__ = (
         "_hash",
         "counts",
         "depth",
+        "height",
         "kind",
         "longest",
         "nullable",
@@ -44,6 +45,7 @@ class Language:
         self.kind, self.parts, self.ranges, self.counts = kind, parts, ranges, counts
         self._hash = hash((kind, parts, ranges, counts))
         self.size: int = 1 + len(ranges) + sum([part.size for part in parts])
+        self.height: int = 1 + max([part.height for part in parts], default=0)
         deepest: int = max([part.depth for part in parts], default=0)
         self.depth: int = deepest + 1 if deepest or kind in ("both", "not") else 0
         measures = self._measure()
