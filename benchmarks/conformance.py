@@ -1,4 +1,4 @@
-"""What the MaskBench and JSON Schema Test Suite benchmarks share: replaying labelled instances of a schema."""
+"""Replays the labelled instances of a schema, for MaskBench and the JSON Schema Test Suite."""
 
 import argparse
 import json

@@ -111,9 +111,7 @@ def main():
 
     print(f"\n{total['schemas']} schemas, {total['instances']} instances")
     print(f"pass: guided {share('passed')}, llguidance {share('llguidance')}")
-    print(
-        f"refused: {total['refused']}, of which {total['unsatisfiable']} as unsatisfiable, with no valid instance"
-    )
+    print(f"refused: {total['refused']}, of which {total['unsatisfiable']} as unsatisfiable")
     print(f"invalid instances accepted: {total['accepted']}; valid ones rejected: {total['rejected']}")
     print(f"need a guard in declared order, other than for repeated keys: {share('guarded')}")
     print(f"labels that jsonschema-rs disputes: {total['disputed']}")

@@ -1,4 +1,4 @@
-"""Objects in the grammar, with keys in declared order: named ones first, then the others."""
+"""Objects in the grammar, with keys in strict order: named ones first, then the others."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -34,6 +34,12 @@ class Member(NamedTuple):
         return f"{key} {marks.colon} {scope.value(self.value)}"
 
 
+def named_keys(shape: Objects) -> list[str]:
+    """The keys that `shape` names and does not forbid, in declared order."""
+    order = dict.fromkeys(shape.mentions.declared or ()) | shape.properties
+    return [name for name in order if shape.properties.get(name, NOTHING) is not NOTHING]
+
+
 class ObjectForm(Form):
     """The tally counts the members beyond the required ones, and then each witness.
 
@@ -55,11 +61,9 @@ class ObjectForm(Form):
             self.relaxed = _RULES
         self.shape = shape
         self.tally = self._tally(len(classes))
-        order = dict.fromkeys(shape.mentions.declared or ()) | shape.properties
         self.named = {
-            name: Member(name, node_of(term), () if name in shape.required else (0,))
-            for name in order
-            if (term := shape.properties.get(name, NOTHING)) is not NOTHING
+            name: Member(name, node_of(shape.properties[name]), () if name in shape.required else (0,))
+            for name in named_keys(shape)
         }
         self.unnamed = [
             Member(keys, node_of(value), (0, *(1 + number for number in witnessed)))

@@ -11,7 +11,7 @@ from guided.schema.algebra.literals import names_among
 from guided.schema.algebra.objects import Members, Objects
 from guided.schema.algebra.terms import ANYTHING, NOTHING, AllOf, AnyOf, Not, Term, all_of, negate, operands
 
-_MOST_CELLS = 64
+_MOST_SHARED_CELLS = 28  # beyond one for each test
 _MOST_TESTS = 40
 MOST_WITNESSES = 4
 
@@ -97,7 +97,7 @@ def _cells(tests: Sequence[Term], keys_of: KeysOf) -> list[_Cell] | None:
             cells.remove(cell)
             split += [_Cell((*cell.passed, test), cell.failed), _Cell(cell.passed, (*cell.failed, test))]
         cells += [cell for cell in split if keys_of(cell.term).forms]
-        if len(cells) > _MOST_CELLS:
+        if len(cells) > index + _MOST_SHARED_CELLS:
             return None
     return [*cells, _Cell((), tuple(tests))]
 

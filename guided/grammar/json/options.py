@@ -13,7 +13,8 @@ class JsonOptions:
     """How documents for a schema are spelled.
 
     `extra_keys` allows keys that an object with declared `properties` says nothing about. `any_order`
-    takes keys in any order. `layout` fixes the whitespace, which is otherwise the model's choice.
+    takes keys in any order; without it, a key waits for the required keys declared before it.
+    `layout` fixes the whitespace, which is otherwise the model's choice.
     `final_newline` ends the document with one.
     """
 

@@ -10,7 +10,7 @@ from guided.grammar.json.object_form import ObjectForm
 from guided.grammar.json.object_keys import MOST_WITNESSES, with_witness_placed
 from guided.grammar.json.options import JsonOptions
 from guided.grammar.json.scalar_form import scalar_form
-from guided.grammar.json.unordered_form import UnorderedForm
+from guided.grammar.json.unordered_form import LateOptionalForm, UnorderedForm
 from guided.limits import MAX_SCHEMA_NODES
 from guided.schema.algebra.arrays import Arrays
 from guided.schema.algebra.cases import Case, Cases
@@ -25,7 +25,6 @@ class Plan:
 
     def __init__(self, term: Term, options: JsonOptions) -> None:
         self._options = options
-        self._object_form = UnorderedForm if options.any_order else ObjectForm
         self._normalizer = Normalizer()
         self._known: dict[Term, Node] = {}
         self._keys: dict[Term, Node] = {}
@@ -85,11 +84,16 @@ class Plan:
 
     def _object_forms(self, cases: Cases) -> list[ObjectForm]:
         forms = [
-            self._object_form(placed, shape, self._node, self._keys_of)
+            self._order_for(shape)(placed, shape, self._node, self._keys_of)
             for case in cases
             for placed, shape in self._witnesses_placed(case)
         ]
         return [form for form in forms if not _needs_room(form) or form.has_room(lambda member: True)]
+
+    def _order_for(self, shape: Objects) -> type[ObjectForm]:
+        if self._options.any_order:
+            return UnorderedForm
+        return LateOptionalForm if LateOptionalForm.suits(shape) else ObjectForm
 
     def _witnesses_placed(self, case: Case) -> Iterator[tuple[Case, Objects]]:
         """Cases whose witnesses are all unnamed members, each with the shape for its grammar."""

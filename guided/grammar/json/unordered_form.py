@@ -1,18 +1,21 @@
-"""Objects with keys in any order. The 64-bit parameter of llguidance's rules holds the keys seen."""
+"""Objects whose keys can change places. The 64-bit parameter of llguidance's rules holds the keys seen."""
 
 from collections.abc import Iterator
 
 from guided.grammar.json.lark import Punctuation, Scope
 from guided.grammar.json.machine import Machine, Totals
-from guided.grammar.json.object_form import Member, ObjectForm
+from guided.grammar.json.object_form import Member, ObjectForm, named_keys
+from guided.schema.algebra.objects import Objects
 
 _BITS = 64
 
 
 class UnorderedForm(ObjectForm):
-    """Keys past the 64th get no bit, the required ones last of all; a guard keeps them from repeating."""
+    """Any order. Keys past the 64th get no bit, the required ones last of all, and a guard follows them."""
 
     __slots__ = ()
+
+    waits_for_required = False
 
     @property
     def is_guarded(self) -> bool:
@@ -29,23 +32,44 @@ class UnorderedForm(ObjectForm):
         return True
 
     def lark(self, scope: Scope) -> str:
-        named = sorted((m for m in self.named.values() if m.value.is_live), key=lambda member: member.hits)
-        if not named:
-            return super().lark(scope)
-        repeatable = named[_BITS:] + [member for member in self.unnamed if member.value.is_live]
-        return _Rules(self, scope, named[:_BITS], repeatable).write()
+        named = [member for member in self.named.values() if member.value.is_live]
+        return _Rules(self, scope, named).write() if named else super().lark(scope)
+
+
+class LateOptionalForm(UnorderedForm):
+    """Each key comes after the required keys that are declared before it, and is otherwise free.
+
+    In strict order a model that skips an optional key can never return to it, and loses the field.
+    """
+
+    __slots__ = ()
+
+    waits_for_required = True
+
+    @staticmethod
+    def suits(shape: Objects) -> bool:
+        """Whether the keys fit the bits, and this order differs from the strict one."""
+        if len(shape.properties) < 2 or len(shape.required) == len(shape.properties):
+            return False
+        names = named_keys(shape)
+        return len(names) <= _BITS and not shape.required.issuperset(names[:-1])
 
 
 class _Rules:
-    """For each state of the tally, a rule that takes a member and all that follows it."""
+    """For each state of the tally, rules that take a member and all that follows it."""
 
-    def __init__(self, form: ObjectForm, scope: Scope, once: list[Member], repeatable: list[Member]) -> None:
+    def __init__(self, form: UnorderedForm, scope: Scope, named: list[Member]) -> None:
         self._tally = form.tally
         self._scope = scope
         self._marks: Punctuation = scope.punctuation("{}")
-        self._once, self._repeatable = once, repeatable
-        self._required = sum(not member.hits for member in once)
-        kinds = {member.hits for member in (*once, *repeatable)}
+        by_bit = sorted(named, key=lambda member: member.hits)  # the required ones first
+        self._once = by_bit[:_BITS]
+        self._repeatable = by_bit[_BITS:] + [member for member in form.unnamed if member.value.is_live]
+        self._required = sum(not member.hits for member in self._once)
+        self._has_required = f" %if is_ones([0:{self._required}])" if self._required else ""
+        self._when_repeatable = self._has_required if form.waits_for_required else ""
+        self._awaited = dict(_required_before(named)) if form.waits_for_required else {}
+        kinds = {member.hits for member in (*self._once, *self._repeatable)}
 
         def moves(totals: Totals) -> Iterator[tuple[None, Totals]]:
             return ((None, after) for hits in kinds if (after := self._tally.step(totals, hits)) is not None)
@@ -54,48 +78,62 @@ class _Rules:
         self._after = {totals: scope.new_name() for totals in machine.incoming}
 
     def write(self) -> str:
-        members = {totals: self._define(totals) for totals in self._after}
+        choices = {totals: self._define(totals) for totals in self._after}
         start, marks = self._tally.start, self._marks
-        ways = [f"{marks.open} {name}::0x0" for name in members[start]]
+        first = [
+            name
+            for name, condition in choices[start].items()
+            if not condition or condition != self._has_required
+        ]
+        ways = [f"{marks.open} {name}::0x0" for name in first]
         return " | ".join(ways + [marks.empty] * (not self._required and self._tally.is_met(start)))
 
-    def _define(self, totals: Totals) -> list[str]:
-        """Define what follows a member in this state; return the rules for a next member."""
-        scope, marks = self._scope, self._marks
-        ends = []
-        if self._tally.is_met(totals):
-            ends = [marks.close + (f" %if is_ones([0:{self._required}])" if self._required else "")]
-        choices: dict[str, str] = {}  # each rule, and the condition for it to have a member left
-        once = [
-            f"{member.lark(scope, marks)} {after}::set_bit({bit}) %if bit_clear({bit})"
-            for bit, member in enumerate(self._once)
-            if (after := self._next(totals, member))
-        ]
-        if once:  # they are the first bits: the required keys, or all
+    def _define(self, totals: Totals) -> dict[str, str]:
+        """Define what follows a member in this state. Returns the next members' rules, with their conditions."""
+        scope, marks, own = self._scope, self._marks, self._after[totals]
+        ends = [marks.close + self._has_required] if self._tally.is_met(totals) else []
+        choices: dict[str, str] = {}
+        if once := list(self._once_ways(totals)):  # they have the first bits: the required keys', or all
             choices[self._rule(once)] = f" %if not(is_ones([0:{len(once)}]))"
-        steps = [(member.lark(scope, marks), self._next(totals, member)) for member in self._repeatable]
-        if moving := [
-            f"{text} {after}::_" for text, after in steps if after not in (None, self._after[totals])
-        ]:
-            choices[self._rule(moving)] = ""
-        if staying := [text for text, after in steps if after == self._after[totals]]:
+        steps = [(member.lark(scope, marks), self._next(totals, member.hits)) for member in self._repeatable]
+        if moving := [f"{text} {after}::_" for text, after in steps if after not in (None, own)]:
+            choices[self._rule(moving)] = self._when_repeatable
+        if staying := [text for text, after in steps if after == own]:
             # A run of them is a list: through the parameter, a long map would take quadratic time.
             member = scope.either(staying)
             after_run = self._rule(self._continuations(ends, choices))
-            choices[self._rule([f"{member} ({marks.comma} {member})* {after_run}::_"])] = ""
-        scope.define(f"{self._after[totals]}::_ ", self._continuations(ends, choices))
-        return list(choices)
+            choices[self._rule([f"{member} ({marks.comma} {member})* {after_run}::_"])] = (
+                self._when_repeatable
+            )
+        scope.define(f"{own}::_ ", self._continuations(ends, choices))
+        return choices
+
+    def _once_ways(self, totals: Totals) -> Iterator[str]:
+        afters = {hits: self._next(totals, hits) for hits in ((), (0,))}
+        for bit, member in enumerate(self._once):
+            if after := afters[member.hits]:
+                condition = f"bit_clear({bit})"
+                if awaited := self._awaited.get(member.key):
+                    condition = f"and({condition}, bit_set({awaited - 1}))"
+                yield f"{member.lark(self._scope, self._marks)} {after}::set_bit({bit}) %if {condition}"
 
     def _continuations(self, ends: list[str], choices: dict[str, str]) -> list[str]:
         ways = ends + [f"{self._marks.comma} {name}::_{condition}" for name, condition in choices.items()]
         # llguidance refuses a parametric rule that does not use its parameter.
         return ways if choices or self._required else [f"{ends[0]} %if ge(_, 0)"]
 
-    def _next(self, totals: Totals, member: Member) -> str | None:
-        after = self._tally.step(totals, member.hits)
+    def _next(self, totals: Totals, hits: tuple[int, ...]) -> str | None:
+        after = self._tally.step(totals, hits)
         return None if after is None else self._after.get(after)
 
     def _rule(self, alternatives: list[str]) -> str:
         name = self._scope.new_name()
         self._scope.define(f"{name}::_ ", alternatives)
         return name
+
+
+def _required_before(named: list[Member]) -> Iterator[tuple[object, int]]:
+    count = 0
+    for member in named:
+        yield member.key, count
+        count += not member.hits

@@ -135,8 +135,8 @@ def _check_chains(sources: list[Source]) -> None:
         term, pointer, is_leaving = stack.pop()
         if is_leaving:
             longest = max((lengths[id(part)] or 0 for part in operands(term)), default=0)
-            lengths[id(term)] = longest + isinstance(term, Source)
-            if longest > MAX_REF_CHAIN:
+            length = lengths[id(term)] = longest + isinstance(term, Source)
+            if length > MAX_REF_CHAIN:
                 raise GrammarError(_CHAIN_TOO_LONG, pointer)
         elif id(term) not in lengths:
             lengths[id(term)] = None

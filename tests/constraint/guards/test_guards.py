@@ -21,9 +21,9 @@ def record(**properties):
 
 BOOLEAN, NULL = {"type": "boolean"}, {"type": "null"}
 COLOURS = unique({"enum": ["red", "green", "grey"]})
-DEPENDENT = {
+DEPENDENT = {  # too many keys for any but the strict order, and too many dependencies for the mask
     "type": "object",
-    "properties": {f"{letter}{index}": NULL for index in range(12) for letter in "ab"},
+    "properties": {f"{letter}{index}": NULL for index in range(40) for letter in "ab"},
     "dependentRequired": {f"b{index}": [f"a{index}"] for index in range(12)},
 }
 

@@ -1,4 +1,4 @@
-"""Seeded random schemas and values over a small alphabet, so that keywords often meet and values often fit."""
+"""Seeded random schemas and values over a small alphabet, so that keywords meet and values fit."""
 
 import random
 

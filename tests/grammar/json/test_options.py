@@ -39,10 +39,30 @@ def test_a_key_is_generated_only_if_the_schema_speaks_of_it_or_needs_it(keywords
 
 
 def test_keys_come_in_the_order_of_the_text():
-    base, own = {"allOf": [{"properties": {"x": INTEGER}}]}, {"properties": {"y": INTEGER}}
+    base, own = (
+        {"allOf": [{"properties": {"x": INTEGER}}]},
+        {"properties": {"y": INTEGER}, "required": ["x", "y"]},
+    )
     assert takes(on_bytes(base | own), '{"x":1,"y":1}')
     assert takes(on_bytes(own | base), '{"y":1,"x":1}')
     assert not takes(on_bytes(own | base), '{"x":1,"y":1}')
+
+
+def test_by_default_a_key_waits_only_for_the_required_keys_before_it():
+    schema = {"type": "object", "properties": dict.fromkeys("abcde", INTEGER), "required": ["b", "d"]}
+    constraint = on_bytes(schema, extra_keys=True)
+    awaited = {"a": "", "b": "", "c": "b", "d": "b", "e": "bd", "z": "bd"}
+    for keys in [keys for size in range(5) for keys in permutations(awaited, size)]:
+        is_in_order = all(set(awaited[key]) <= set(keys[:index]) for index, key in enumerate(keys))
+        assert takes(constraint, spelled(dict.fromkeys(keys, 1))) == (is_in_order and "d" in keys), keys
+    assert constraint.accepts_bytes(b'{"z') == 2
+    assert on_bytes(schema).grammar.guards is None
+
+
+@pytest.mark.parametrize("count", [64, 65])
+def test_past_64_keys_the_default_order_is_strict(count):
+    schema = {"type": "object", "properties": {f"k{index}": INTEGER for index in range(count)}}
+    assert takes(on_bytes(schema), '{"k1":1,"k0":1}') == (count == 64)
 
 
 def test_any_order_takes_each_key_once_and_needs_the_required_ones():
