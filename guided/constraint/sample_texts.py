@@ -1,9 +1,11 @@
 """Random valid texts, made without a model."""
 
+from collections.abc import Iterator
+from functools import partial
 from random import Random
 from typing import Any
 
-from guided.constraint.closing.endings import names_tokens
+from guided.constraint.closing.endings import text_of, token_names
 from guided.constraint.closing.guides import guide_for
 from guided.constraint.closing.search import Search
 from guided.constraint.cursor import Cursor
@@ -11,8 +13,9 @@ from guided.constraint.vocabulary import Vocabulary
 from guided.errors import ConstraintError, InputError, InvalidResultError
 from guided.grammar import Grammar
 
-# A walk that wanders may get where no ending is found; the later ones keep to what is required.
-_WALKS = [(True, 50_000)] * 3 + [(False, 50_000)] * 3 + [(True, 300_000), (False, 300_000)]
+_EFFORT = 50_000
+_EFFORT_FOR_LONG_TEXTS = 300_000
+_WANDERINGS = 3
 
 
 def sample(grammar: Any, seed: int | None = None) -> str:
@@ -20,19 +23,33 @@ def sample(grammar: Any, seed: int | None = None) -> str:
     if not isinstance(seed, int | None):
         raise InputError(f"a seed is a whole number, not {seed!r}")
     grammar = Grammar.of(grammar)
-    random, vocabulary = Random(seed), Vocabulary.of_bytes()
+    vocabulary = _vocabulary_with(token_names(grammar))
     start, guide = Cursor(vocabulary, grammar), guide_for(grammar)
     problem = "it may have none, or only ones that are very long or rare"
-    for attempt, (wanders, effort) in enumerate(_WALKS):
-        chance = None if attempt == 3 else random
-        search = Search(
-            vocabulary, effort, names_tokens=names_tokens(grammar), random=chance, wanders=wanders
-        )
+    for search in _searches(vocabulary, Random(seed)):
         if (data := search.ending(start.copy(), guide)) is not None:
+            text = text_of(vocabulary, data).decode(errors="replace")
             try:
-                text = data.decode()
                 grammar.parse(text)
                 return text
             except InvalidResultError as error:  # a Python type's own validators are beyond any grammar
                 problem = str(error)
     raise ConstraintError(f"no valid text of the grammar was found: {problem}")
+
+
+def _vocabulary_with(names: list[str]) -> Vocabulary:
+    """The bytes, and a marker for each name, which stands in the text as itself."""
+    if not names:
+        return Vocabulary.of_bytes()
+    pieces = [*Vocabulary.of_bytes().spellings, *(name.encode() for name in names)]
+    return Vocabulary(pieces, eos=256, markers=range(257, len(pieces)))
+
+
+def _searches(vocabulary: Vocabulary, random: Random) -> Iterator[Search]:
+    """A walk that wanders may get where no ending is found, so others keep to what is required."""
+    search = partial(Search, vocabulary, names_tokens=bool(vocabulary.markers))
+    for _ in range(_WANDERINGS):
+        yield search(_EFFORT, random=random, wanders=True)
+    yield search(_EFFORT_FOR_LONG_TEXTS)
+    for wanders in (False, False, True, False, True):
+        yield search(_EFFORT, random=random, wanders=wanders)

@@ -60,6 +60,7 @@ def test_random_schemas():
         (Grammar.regex(r"[A-Z]{2}-\d+"), r"[A-Z]{2}-\d+"),
         (Grammar.choice(map(str, range(1000))), r"\d{1,3}"),
         (Grammar.gbnf('root ::= [ぁ-ゟ]+ "." | "(" root ")"'), r"\(*[ぁ-ゟ]+\.\)*"),
+        (Grammar.gbnf("root ::= <think> [a-z]+ </think>"), "<think>[a-z]+</think>"),
         (Grammar.lark('start: WORD ("," WORD)*\nWORD: /[a-z]+/'), r"[a-z]+(,[a-z]+)*"),
     ],
 )
@@ -76,6 +77,10 @@ def test_a_text_that_the_type_itself_refuses_is_never_returned():
 
     with pytest.raises(ConstraintError, match="not today"):
         sample(Never, seed=1)
+
+
+def test_no_null_that_only_openapi_allows():
+    assert "null" not in {sample({"type": "boolean", "nullable": True}, seed=seed) for seed in range(40)}
 
 
 def test_a_seed_is_a_number():

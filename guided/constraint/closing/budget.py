@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from guided.constraint.closing.endings import after_first_token, names_tokens, tokens_of
+from guided.constraint.closing.endings import after_first_token, token_names, tokens_of
 from guided.constraint.closing.guide import Guide
 from guided.constraint.closing.guides import guide_for
-from guided.constraint.closing.reserve import has_runaway, values_in
+from guided.constraint.closing.reserve import values_after_runaway, values_in
 from guided.constraint.closing.search import Search
 from guided.constraint.closing.shortened import Cut, shortened_pointers
 from guided.constraint.cursor import Cursor
@@ -51,7 +51,7 @@ class Budget:
         self._vocabulary = vocabulary
         self._cursor: Cursor = cursor  # or a FreeCursor, which is never searched: it can always stop
         self._is_json = grammar is not None and grammar.kind == "json_schema"
-        self._names_tokens = names_tokens(grammar)
+        self._names_tokens = bool(token_names(grammar))
         self._total = self._left = tokens
         self._text = b""
         self._cuts: tuple[Cut, ...] = ()
@@ -165,7 +165,7 @@ class Budget:
             return spare >= self._share * values_in(text, plan.ending)
         if self._total - self._left < _SHORTEST_RUNAWAY or spare >= self._total // 4:
             return True
-        return spare >= _TOKENS_PER_VALUE * values_in(text, plan.ending) or not has_runaway(text, plan.ending)
+        return spare >= _TOKENS_PER_VALUE * values_after_runaway(text, plan.ending)
 
     def _plan_after(self, token: int) -> _Plan | None:
         """A plan that fits in the tokens left after `token`."""

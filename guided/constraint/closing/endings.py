@@ -9,14 +9,14 @@ from guided.grammar import Grammar
 
 MARK = b"\xff"  # UTF-8 never holds it
 _TOKEN = re.compile(rb"\xff(\d+);")
-_NAMES_A_TOKEN = re.compile(r"<[^<>\s]+>")
+_TOKEN_NAME = re.compile(r"<[^<>\s]+>")
 
 
-def names_tokens(grammar: Grammar[Any] | None) -> bool:
-    """Whether the grammar may ask for a token rather than for text."""
+def token_names(grammar: Grammar[Any] | None) -> list[str]:
+    """What may be the grammar's names and ranges of tokens, which it asks for rather than for text."""
     if grammar is None or grammar.kind not in ("lark", "gbnf", "llguidance"):
-        return False
-    return _NAMES_A_TOKEN.search(grammar.compiled) is not None
+        return []
+    return sorted(set(_TOKEN_NAME.findall(grammar.compiled)))
 
 
 def written(token: int) -> bytes:

@@ -14,6 +14,7 @@ from guided.schema.patterns import pattern_matches
 from guided.schema.refs import Place, Resolver
 from guided.schema.values import is_number
 
+_CONDITIONAL = ("else", "then", "if", "not")  # under two `not`s a pattern is wanted again
 _MOST_PLACES = 200
 _SIZE_DEPTH = 8
 _HUGE = 1000
@@ -88,6 +89,10 @@ class Hints:
         least = max(self.numbers("minItems", "minContains", "minProperties"), default=0)
         return least + len(self.required) + len(self.declared) + sum(map(len, self._tuples))
 
+    @property
+    def is_nullable(self) -> bool:
+        return any(self._all("nullable", bool))
+
     def numbers(self, *keywords: str) -> list[float]:
         return [value for keyword in keywords for value in self._all(keyword, object) if is_number(value)]
 
@@ -128,7 +133,7 @@ class _Document:
             if isinstance(place.schema, dict) and place.pointer not in found:
                 found[place.pointer] = place
                 branches = sorted(_parts(place, "anyOf", "oneOf"), key=self._size)
-                conditional = [place.child(name) for name in ("else", "then") if name in place.schema]
+                conditional = [place.child(name) for name in _CONDITIONAL if name in place.schema]
                 dependent = _parts(place, "dependentSchemas", "dependencies")
                 pending += reversed([*self._conjuncts(place), *branches, *conditional, *dependent])
         return list(found.values())

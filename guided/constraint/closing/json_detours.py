@@ -24,7 +24,10 @@ def detours(position: JsonPosition, random: Random, length: int, is_indented: bo
     elif phase == "value":
         is_first_item = container and container.closer == b"]" and not container.commas
         if not (container and is_first_item) or _grows(container, random, length, 0.9):
-            yield from _values(hints, random)
+            # Validators that do not know OpenAPI's `nullable` would refuse its null.
+            yield from (
+                value for value in _values(hints, random) if value != b"null" or not hints.is_nullable
+            )
     elif container and phase == "member":
         if _grows(container, random, length, 0.9):
             yield from [b'"', *[b"\n"] * is_indented]

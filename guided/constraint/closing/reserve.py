@@ -1,19 +1,26 @@
-"""Measures of a JSON text and its planned ending, which say how many tokens to hold back."""
+"""Counting the required values of a planned ending, for each of which a few tokens are held back."""
 
-from guided.schema.spans import value_spans
+from guided.schema.spans import Span, value_spans
 
 
 def values_in(text: bytes, ending: bytes) -> int:
-    """How many values begin in `ending` and hold no other. One that comes right now is not counted."""
-    spans = value_spans(text + ending)
-    starts = [span.start for span in spans[1:]] + [len(text + ending)]
-    return sum(
-        len(text) < span.start and span.end <= start for span, start in zip(spans, starts, strict=True)
-    )
+    """How many values begin in `ending`. One that comes right now is not counted."""
+    return _leaves_from(value_spans(text + ending), len(text) + 1)
 
 
-def has_runaway(text: bytes, ending: bytes) -> bool:
-    """Whether a string or an array that is still open makes up half of `text`."""
+def values_after_runaway(text: bytes, ending: bytes) -> int:
+    """How many values follow an open string or array that makes up half of `text`; 0 if there is none."""
     whole = text + ending
     spans = value_spans(whole)
-    return any(2 * span.start <= len(text) < span.end and whole[span.start] in b'"[' for span in spans)
+    ends = [
+        span.end for span in spans if 2 * span.start <= len(text) < span.end and whole[span.start] in b'"['
+    ]
+    return _leaves_from(spans, min(ends)) if ends else 0
+
+
+def _leaves_from(spans: list[Span], offset: int) -> int:
+    following = [*spans[1:], None]
+    return sum(
+        span.start >= offset and (after is None or span.end <= after.start)
+        for span, after in zip(spans, following, strict=False)
+    )
