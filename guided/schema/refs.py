@@ -130,7 +130,7 @@ class Resolver:
         return named
 
     def _metaschema(self, uri: str) -> Place | None:
-        from jsonschema_specifications import REGISTRY
+        from jsonschema_specifications import REGISTRY  # type: ignore[import-untyped]
 
         if uri not in REGISTRY:
             return None

@@ -46,7 +46,7 @@ class _Cell(NamedTuple):
 
 def key_classes(shape: Objects, keys_of: KeysOf) -> list[KeyClass] | None:
     """None if the patterns overlap in too many ways."""
-    if Members(ANYTHING, NOTHING) in shape.rules:
+    if shape.is_closed:
         return []
     tests = dict.fromkeys(test for names, _ in (*shape.rules, *shape.witnesses) for test in _tests(names))
     cells = _cells(list(tests), keys_of)

@@ -49,10 +49,11 @@ class LateOptionalForm(UnorderedForm):
     @staticmethod
     def suits(shape: Objects) -> bool:
         """Whether the keys fit the bits, and this order differs from the strict one."""
-        if len(shape.properties) < 2 or len(shape.required) == len(shape.properties):
+        if len(shape.required) == len(shape.properties):
             return False
         names = named_keys(shape)
-        return len(names) <= _BITS and not shape.required.issuperset(names[:-1])
+        can_be_passed = names[:-1] if shape.is_closed else names
+        return len(names) <= _BITS and not shape.required.issuperset(can_be_passed)
 
 
 class _Rules:
@@ -89,7 +90,7 @@ class _Rules:
         return " | ".join(ways + [marks.empty] * (not self._required and self._tally.is_met(start)))
 
     def _define(self, totals: Totals) -> dict[str, str]:
-        """Define what follows a member in this state. Returns the next members' rules, with their conditions."""
+        """Define what follows a member in this state; return the next one's rules and their conditions."""
         scope, marks, own = self._scope, self._marks, self._after[totals]
         ends = [marks.close + self._has_required] if self._tally.is_met(totals) else []
         choices: dict[str, str] = {}
@@ -109,7 +110,7 @@ class _Rules:
         return choices
 
     def _once_ways(self, totals: Totals) -> Iterator[str]:
-        afters = {hits: self._next(totals, hits) for hits in ((), (0,))}
+        afters: dict[tuple[int, ...], str | None] = {hits: self._next(totals, hits) for hits in ((), (0,))}
         for bit, member in enumerate(self._once):
             if after := afters[member.hits]:
                 condition = f"bit_clear({bit})"

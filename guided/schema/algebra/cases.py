@@ -1,6 +1,6 @@
 """Cases: the alternatives of a rewritten term."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from guided.schema.algebra.arrays import Arrays
@@ -37,7 +37,8 @@ class Case(NamedTuple):
 
     def verdict(self, value: Any) -> Verdict:
         """Whether a value of the shape's kind belongs."""
-        return every(part.verdict(value) for part in (*self.checks, self.shape))
+        parts: tuple[Term | Shape, ...] = (*self.checks, self.shape)
+        return every(part.verdict(value) for part in parts)
 
     def meet(self, other: "Case") -> "Cases":
         """The intersection with a case of the same kind: one case, or none."""
@@ -69,7 +70,7 @@ def union(cases: Iterable[Case]) -> Cases:
     cases = list(cases)
     if len(cases) < 2:
         return cases
-    found: dict[Hashable, Case] = {}
+    found: dict[object, Case] = {}
     values: dict[str, dict[Any, None]] = {}
     for case in cases:
         shape = case.shape

@@ -18,6 +18,7 @@ from guided.schema.algebra.terms import (
     Term,
     negate,
     operands,
+    without_double_negation,
 )
 
 # The caps on growth. Past any of them a check is kept, and a guard enforces it while decoding.
@@ -143,6 +144,8 @@ class Normalizer:
 
     def _narrow(self, cases: Cases, term: Term, most_pieces: int) -> Cases:
         """The values of `cases` that match `term`."""
+        if isinstance(term, Not):
+            term = without_double_negation(term)
         if isinstance(term, Not):
             return self._capped(cases, [self._without(case, term, most_pieces) for case in cases], term, 0)
         if isinstance(term, OneOf):

@@ -53,6 +53,11 @@ class Objects:
     max_keys: int | None = None
     mentions: Mentions = Mentions()  # noqa: RUF009 - immutable
 
+    @property
+    def is_closed(self) -> bool:
+        """Whether it is plain that there is no key but the named ones."""
+        return Members(ANYTHING, NOTHING) in self.rules
+
     def member(self, name: str) -> Term:
         if name in self.properties:
             return self.properties[name]

@@ -136,6 +136,20 @@ def negate(term: Term, origin: str = "") -> Term:
     return ANYTHING if term is NOTHING else Not(term, origin)
 
 
+def without_double_negation(negation: Not) -> Term:
+    """Not all of some negations is any of their terms. Worked out by cases, it would multiply twice."""
+    inner = _behind_sources(negation.term)
+    parts = [_behind_sources(part) for part in inner.parts] if isinstance(inner, AllOf) else [inner]
+    negated = [part.term for part in parts if isinstance(part, Not)]
+    return any_of(negated, negation.origin) if len(negated) == len(parts) else negation
+
+
+def _behind_sources(term: Term) -> Term:
+    while isinstance(term, Source):
+        term = term.term
+    return term
+
+
 def operands(term: Term) -> tuple[Term, ...]:
     """The terms that judge the same value as `term`."""
     if isinstance(term, Source | Not):

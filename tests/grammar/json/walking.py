@@ -7,7 +7,8 @@ from functools import cache
 from guided import Constraint, Grammar, Vocabulary
 
 _PIECES = r"""", ": ":" "," "} "] "}, "], {" [" [] {} }, ], ]] }} }] ]} "" "a "a" "b" "ab" "a": a" b" ab
-a", b", 1, 1] 1} 2, 2] 10 12 .0 00 true false null true, null] ,1 ,1] ,"a" ,"a"] ,"a": [1,1] {"a":1,"a" \" \n \\"""
+a", b", 1, 1] 1} 2, 2] 10 12 .0 00 true false null true, null] ,1 ,1] ,"a" ,"a"] ,"a": [1,1]
+{"a":1,"a" \" \n \\"""
 
 
 @cache
