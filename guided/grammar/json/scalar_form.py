@@ -90,6 +90,7 @@ def _string(shape: Strings) -> tuple[str | None, tuple[str, ...]]:
         min_length=shape.min_length,
         max_length=shape.max_length,
         patterns=patterns,
+        guarded_patterns=tuple(pattern for pattern in shape.patterns if pattern not in patterns),
         not_patterns=not_patterns,
         formats=shape.formats,
         not_formats=shape.not_formats,

@@ -2,7 +2,7 @@
 
 from guided.cache import bounded_cache
 from guided.errors import GrammarError
-from guided.grammar.json.patterns import pattern_language
+from guided.grammar.json.patterns import covering_language, pattern_language
 from guided.grammar.json.patterns.emptiness import is_empty
 from guided.grammar.json.patterns.languages import ANY_CHARACTER, Language, both, literal, repeat
 from guided.grammar.json.patterns.rendering import render_quoted
@@ -16,6 +16,7 @@ def string_terminal(
     min_length: int = 0,
     max_length: int | None = None,
     patterns: tuple[str, ...] = (),
+    guarded_patterns: tuple[str, ...] = (),
     not_patterns: tuple[str, ...] = (),
     formats: tuple[str, ...] = (),
     not_formats: tuple[str, ...] = (),
@@ -23,11 +24,12 @@ def string_terminal(
 ) -> str | None:
     """A Lark terminal expression, quotes included, or None if no string is left.
 
-    Every pattern must be expressible, and every format known.
+    Every format must be known and every pattern expressible, but for the guarded ones, which it only covers.
     """
     if min_length > NO_STRING_IS_THIS_LONG:
         return None
-    wanted = both(map(_language, [*patterns, *(FORMATS[name].certain for name in formats)]))
+    exact = map(_language, [*patterns, *(FORMATS[name].certain for name in formats)])
+    wanted = both([*exact, *map(covering_language, guarded_patterns)])
     unwanted = map(_language, [*not_patterns, *(FORMATS[name].possible for name in not_formats)])
     # A bound that the patterns keep anyway would only slow the masks.
     least = min_length if min_length > wanted.shortest else 0

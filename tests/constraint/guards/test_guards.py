@@ -43,6 +43,8 @@ STEERING = {
         {"type": "array", "prefixItems": [BOOLEAN, {"const": True}], "minItems": 2, "uniqueItems": True},
         "[t",
     ),
+    "a guarded pattern is still followed": ({"type": "string", "pattern": "^(a|b)\\1$"}, '"x'),
+    "and so is its backreference": ({"type": "string", "pattern": "^(a|b)\\1$"}, '"ab'),
     "a map's key is not repeated": ({"type": "object"}, '{"a":{"a":1},"a"'),
     "a map's keys run out": ({"type": "object", "propertyNames": {"enum": ["s", "m"]}}, '{"m":1,"s":2,'),
     "a key that needs a skipped one is not begun": (DEPENDENT, '{"a0":null,"b9'),

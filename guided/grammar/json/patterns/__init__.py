@@ -1,9 +1,9 @@
 """ECMA-262 patterns as terminals for llguidance, whose regexes have `&` and `~` but no assertions."""
 
-from guided.grammar.json.patterns.assertions import pattern_language
+from guided.grammar.json.patterns.assertions import covering_language, pattern_language
 from guided.grammar.json.patterns.rendering import render_plain
 
-__all__ = ["is_expressible", "pattern_language", "plain_terminal"]
+__all__ = ["covering_language", "is_expressible", "pattern_language", "plain_terminal"]
 
 
 def is_expressible(pattern: str) -> bool:

@@ -19,6 +19,7 @@ from guided.grammar.json.patterns.languages import (
     repeat,
     sequence,
 )
+from guided.grammar.json.patterns.loosening import loosened
 from guided.schema.patterns import charsets, parse_pattern
 from guided.schema.patterns.charsets import Ranges
 from guided.schema.patterns.syntax import (
@@ -53,8 +54,19 @@ class _InexpressibleError(Exception):
 @bounded_cache(max_size=100_000)
 def pattern_language(pattern: str, whole: bool = False) -> Language | None:
     """The strings in which the pattern is found, or which it matches whole. None if it is beyond a mask."""
-    tree = parse_pattern(pattern)
-    margin = EMPTY_STRING if whole else ANYTHING
+    return _language_of(parse_pattern(pattern), EMPTY_STRING if whole else ANYTHING)
+
+
+@bounded_cache(max_size=100_000)
+def covering_language(pattern: str) -> Language:
+    """The strings in which the pattern is found and, if it is beyond a mask, some more."""
+    language = pattern_language(pattern)
+    if language is None:
+        language = _language_of(loosened(parse_pattern(pattern)), ANYTHING)
+    return ANYTHING if language is None else language
+
+
+def _language_of(tree: Node, margin: Language) -> Language | None:
     try:
         translator = _Translator(tree)
         language = translator.prepend(margin, translator.before(tree, translator.everywhere(margin)))[0]
