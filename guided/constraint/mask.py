@@ -71,14 +71,15 @@ class Mask:
             raise InputError("a mask is applied in place, to a writable NumPy array of floats")
         if logits.ndim == 0 or logits.shape[-1] < size:
             raise InputError(f"logits of shape {logits.shape} are too few for a vocabulary of {size} tokens")
-        by_token = logits.T
+        by_token = logits if logits.ndim == 1 else logits.T
         if self._is_sparse:
             kept = by_token[self._minority]
             by_token.fill(-np.inf)
             by_token[self._minority] = kept
         else:
             by_token[self._minority] = -np.inf
-            by_token[size:] = -np.inf
+            if len(by_token) > size:
+                by_token[size:] = -np.inf
 
     def without(self, tokens: Sequence[int] | TokenIds) -> "Mask":
         """This mask with `tokens` forbidden."""

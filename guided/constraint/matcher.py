@@ -121,9 +121,9 @@ class Matcher:
             mask = masks.only(forced[0])
         else:
             mask = masks.from_bits(self._checked(self._matcher.compute_bitmask())[: 4 * masks.word_count])
-        if "special" not in mask.memo:
-            mask.memo["special"] = self._trie.special_in(mask)
-        if special := mask.memo["special"]:
+        if (special := mask.memo.get("special")) is None:
+            special = mask.memo["special"] = self._trie.special_in(mask)
+        if special:
             return mask.without([token for token in special if not self._takes_special(token)])
         return mask
 

@@ -11,7 +11,6 @@ from guided.constraint.guards.token_groups import (
     Closers,
     closers_in,
     groups_in,
-    has_mark,
     tokens_by_text,
     with_whole_key,
 )
@@ -94,20 +93,24 @@ class Guard:
             return self._failing(
                 vocabulary, closers.with_whole_key + (self._taken(closers) if is_key else [])
             )
-        if risk_at(position):
+        frame, risk = position.frame, risk_at(position)
+        doubtful: set[int] = set()
+        if risk:
             every = mask.tokens().tolist() if mask.count <= _FEW_TOKENS else None
-            closing = (token for tokens in closers.by_tail.values() for token in tokens)
-            return self._failing(vocabulary, {*closing, *_going_on(vocabulary, mask, position, [b""], every)})
-        frame = position.frame
-        if position.is_examined or (is_key and (frame.is_judged or len(frame.forms) > 1)) or frame.may_repeat:
-            return self._failing(
-                vocabulary, (token for tokens in closers.by_tail.values() for token in tokens)
-            )
-        taken = self._taken(closers)
-        if is_key:
-            is_plain = _takes_any_scalar(frame)
-            tails = (t for t in closers.by_tail if (has_mark(t[1:]) if is_plain else t.strip(b'": ')))
-            return self._failing(vocabulary, [*taken, *(t for tail in tails for t in closers.by_tail[tail])])
+            doubtful.update(_going_on(vocabulary, mask, position, [b""], every))
+        if is_key and _takes_any_scalar(frame):
+            doubtful.update(self._taken(closers), closers.with_mark)
+        elif risk or _content_matters(position):
+            doubtful.update(*closers.by_tail.values())
+        elif is_key:
+            tails = (tokens for tail, tokens in closers.by_tail.items() if tail.strip(b'": '))
+            doubtful.update(self._taken(closers), *tails)
+        else:
+            return self._failing_ends(vocabulary, mask, closers)
+        return self._failing(vocabulary, doubtful)
+
+    def _failing_ends(self, vocabulary: Vocabulary, mask: Mask, closers: Closers) -> list[int]:
+        frame, taken = self._position.frame, self._taken(closers)
         # A token that holds the whole next item too may repeat this one, so the content matters to it.
         doubtful = taken + closers.with_whole_key if frame.is_unique else taken
         return self._failing(vocabulary, doubtful) + self._failing_tails(vocabulary, mask, closers, taken)
@@ -147,6 +150,22 @@ class Guard:
     def _passes(self, data: bytes) -> bool:
         position, length = advance(self._position, data)
         return length == len(data) and not (data and self._scout and self._scout.is_dead_end(position, data))
+
+
+def _content_matters(position: Position) -> bool:
+    """Whether what may follow a string depends on its text, and not just on whether it is a repeat."""
+    frame = position.frame
+    if frame.may_repeat:
+        return True
+    if position.mode == Mode.IN_KEY:
+        return frame.is_judged or len(frame.forms) > 1
+    if not position.is_examined:
+        return False
+    if frame.is_judged or frame.kind != "object" or any(form.is_guarded for form in position.forms):
+        return True
+    assert frame.key is not None
+    nodes = {tuple(form.nodes_at(frame.key)) for form in frame.forms}
+    return len(nodes) > 1 or len(nodes.pop()) > 1  # the text may decide between the frame's forms
 
 
 def _takes_any_scalar(frame: Frame) -> bool:

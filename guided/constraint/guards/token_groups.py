@@ -17,6 +17,7 @@ _MARK = re.compile(rb'[\s:]*+(?:%s|[^][{},"\s])*+[][{},\s]' % _WHOLE_STRING, re.
 _FURTHER_DIGITS = re.compile(rb"(?<=[0-9])[0-9]+\Z")
 _SPACES = re.compile(rb"(%s)|[ \t\r\n]+" % _WHOLE_STRING, re.DOTALL)
 
+_quotes: WeakKeyDictionary[Vocabulary, Mask] = WeakKeyDictionary()
 _by_text: WeakKeyDictionary[Vocabulary, dict[bytes, list[int]]] = WeakKeyDictionary()
 
 
@@ -26,6 +27,7 @@ class Closers(NamedTuple):
     by_body: dict[bytes, list[int]]
     by_tail: dict[bytes, list[int]]
     with_whole_key: list[int]
+    with_mark: list[int]
 
 
 class Group(NamedTuple):
@@ -38,10 +40,10 @@ class Group(NamedTuple):
 
 
 def closers_in(vocabulary: Vocabulary, mask: Mask, is_escaped: bool) -> Closers:
-    key = ("closers", is_escaped)
+    key, mask = ("closers", is_escaped), _with_quotes(vocabulary, mask)
     if key not in mask.memo:
-        closers = Closers({}, {}, [])
-        for token in _with_quotes(vocabulary, mask):
+        closers = Closers({}, {}, [], [])
+        for token in mask.tokens().tolist():
             piece = vocabulary.token_bytes[token]
             body = STRING_BODY.match(piece, is_escaped)
             if body and (tail := piece[body.end() :]).startswith(b'"'):
@@ -49,6 +51,8 @@ def closers_in(vocabulary: Vocabulary, mask: Mask, is_escaped: bool) -> Closers:
                 closers.by_tail.setdefault(tail, []).append(token)
                 if _WHOLE_LATER_KEY.search(tail):
                     closers.with_whole_key.append(token)
+                if _has_mark(tail[1:]):
+                    closers.with_mark.append(token)
         mask.memo[key] = closers
     found: Closers = mask.memo[key]
     return found
@@ -59,10 +63,10 @@ def with_whole_key(vocabulary: Vocabulary, mask: Mask, is_key_next: bool) -> dic
 
     They are listed under that key where it is their only one and belongs to the innermost object.
     """
-    key = ("whole keys", is_key_next)
+    key, mask = ("whole keys", is_key_next), _with_quotes(vocabulary, mask)
     if key not in mask.memo:
         by_key: dict[str | None, list[int]] = {}
-        for token in _with_quotes(vocabulary, mask):
+        for token in mask.tokens().tolist():
             piece = vocabulary.token_bytes[token]
             if _WHOLE_LATER_KEY.search(b"," * is_key_next + piece):
                 by_key.setdefault(_one_key(piece), []).append(token)
@@ -84,8 +88,8 @@ def groups_in(vocabulary: Vocabulary, mask: Mask) -> tuple[list[Group], list[Gro
                 if head not in group.heads:
                     group.heads.append(head)
         mask.memo["groups"] = (
-            [group for shape, group in groups.items() if has_mark(shape)],
-            [group for shape, group in groups.items() if not has_mark(shape)],
+            [group for shape, group in groups.items() if _has_mark(shape)],
+            [group for shape, group in groups.items() if not _has_mark(shape)],
         )
     found: tuple[list[Group], list[Group]] = mask.memo["groups"]
     return found
@@ -100,7 +104,7 @@ def tokens_by_text(vocabulary: Vocabulary) -> dict[bytes, list[int]]:
     return _by_text[vocabulary]
 
 
-def has_mark(piece: bytes) -> bool:
+def _has_mark(piece: bytes) -> bool:
     """Whether text that starts outside a string has a comma, a bracket, or the space that leads to one."""
     return _MARK.match(piece) is not None
 
@@ -116,7 +120,11 @@ def _head(piece: bytes) -> bytes:
     return _FURTHER_DIGITS.sub(b"", match[0] if match else piece)
 
 
-def _with_quotes(vocabulary: Vocabulary, mask: Mask) -> list[int]:
-    tokens = vocabulary.containing(b'"')
-    allowed: list[int] = tokens[(mask.words[tokens >> 5] >> (tokens & 31)) & 1 == 1].tolist()
-    return allowed
+def _with_quotes(vocabulary: Vocabulary, mask: Mask) -> Mask:
+    """The part of `mask` whose tokens hold a quote. Many masks have the same, and so share its memo."""
+    if "quotes" not in mask.memo:
+        if vocabulary not in _quotes:
+            _quotes[vocabulary] = Mask.of(vocabulary, vocabulary.containing(b'"'))
+        mask.memo["quotes"] = vocabulary.masks.from_bits((mask.words & _quotes[vocabulary].words).tobytes())
+    found: Mask = mask.memo["quotes"]
+    return found
