@@ -7,9 +7,11 @@ from guided.schema.algebra.arrays import Arrays
 from guided.schema.algebra.literals import Literals
 from guided.schema.algebra.numbers import NUMBERS
 from guided.schema.algebra.objects import Mentions, Objects
-from guided.schema.algebra.strings import STRINGS
+from guided.schema.algebra.strings import STRINGS, Strings
 from guided.schema.algebra.terms import AllOf, Atom, Not, Shape, Term, all_of, merged
 from guided.schema.algebra.values import Verdict, every
+
+_PATTERN_WEIGHT = 60
 
 
 class Case(NamedTuple):
@@ -24,6 +26,8 @@ class Case(NamedTuple):
         shape = self.shape
         if isinstance(shape, Objects):
             return len(shape.properties) + len(shape.rules)
+        if isinstance(shape, Strings):  # it takes a search to learn whether several patterns leave a string
+            return _PATTERN_WEIGHT * max(0, len(shape.patterns) + len(shape.not_patterns) - 1)
         if isinstance(shape, Literals):
             return len(shape.values) // 16
         return len(shape.prefix) if isinstance(shape, Arrays) else 0

@@ -80,11 +80,14 @@ class Normalizer:
             return cases
         last_fuel = max(0, self._fuel - _FUEL_OF_ONE_VALUE)
         cases = self._unchecked(cases, 1, last_fuel)
-        share = max(4, 2 * MOST_CASES // max(1, sum(bool(case.checks) for case in cases)))
+        unsettled = max(1, sum(bool(case.checks) for case in cases))
+        share, weight_share = max(4, 2 * MOST_CASES // unsettled), 2 * _MOST_WEIGHT // unsettled
         settled: list[Case] = []
         for case in cases:
             pieces = self._unchecked([case], min(share, MOST_CASES), last_fuel)
-            settled += [case] if len(pieces) > share or any(piece.checks for piece in pieces) else pieces
+            is_too_heavy = len(pieces) > 1 and sum(piece.weight for piece in pieces) > weight_share
+            is_worth_it = len(pieces) <= share and not (is_too_heavy or any(piece.checks for piece in pieces))
+            settled += pieces if is_worth_it else [case]
         return union(settled)
 
     def _unchecked(self, cases: Cases, most_pieces: int, last_fuel: int) -> Cases:
