@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from numbers import Integral
 from random import Random
 from typing import Any
 
@@ -20,13 +21,13 @@ _WANDERINGS = 3
 
 def sample(grammar: Any, seed: int | None = None) -> str:
     """A random valid text of a Grammar, a schema or a Python type. The same seed gives the same text."""
-    if not isinstance(seed, int | None):
+    if not isinstance(seed, Integral | None):
         raise InputError(f"a seed is a whole number, not {seed!r}")
     grammar = Grammar.of(grammar)
     vocabulary = _vocabulary_with(token_names(grammar))
     start, guide = Cursor(vocabulary, grammar), guide_for(grammar)
     problem = "it may have none, or only ones that are very long or rare"
-    for search in _searches(vocabulary, Random(seed)):
+    for search in _searches(vocabulary, Random(None if seed is None else int(seed))):
         if (data := search.ending(start.copy(), guide)) is not None:
             text = text_of(vocabulary, data).decode(errors="replace")
             try:

@@ -1,6 +1,7 @@
 """`Grammar`: what an output must look like, as a value that knows no vocabulary."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
@@ -13,7 +14,7 @@ from guided.grammar import choice, json_source
 from guided.grammar.grammar_files import read_grammar
 from guided.grammar.json import JsonOptions, Layout, compile_schema
 from guided.grammar.source import compile_source
-from guided.schema.source import schema_text
+from guided.schema.source import schema_file_text, schema_text
 
 T = TypeVar("T", default=Any, covariant=True)
 U = TypeVar("U")
@@ -91,10 +92,12 @@ class Grammar(Generic[T]):
     def json_schema(schema: object, **options: Unpack[SchemaOptions]) -> "Grammar[Any]": ...
     @staticmethod
     def json_schema(schema: object, **options: Unpack[SchemaOptions]) -> "Grammar[Any]":
-        """JSON for a schema (a dict, a boolean or JSON text) or a Python type. See `JsonOptions`."""
+        """JSON for a schema (a dict, a boolean, JSON text or a `Path`) or a Python type."""
         chosen = _json_options(options)
         if isinstance(schema, Mapping | bool | str):
             return Grammar("json_schema", schema_text(schema), chosen)
+        if isinstance(schema, os.PathLike):
+            return Grammar("json_schema", schema_file_text(schema), chosen)
         if isinstance(schema, list | tuple | set):
             raise GrammarError("a list is not a schema; for one of several texts use Grammar.choice")
         from guided.grammar.python_types import schema_of
@@ -102,8 +105,12 @@ class Grammar(Generic[T]):
         return Grammar("json_schema", schema_text(schema_of(schema)), chosen, schema)
 
     @staticmethod
-    def regex(pattern: str) -> "Grammar[str]":
+    def regex(pattern: str | re.Pattern[str]) -> "Grammar[str]":
         """The texts that `pattern` matches from start to end."""
+        if isinstance(pattern, re.Pattern):
+            if pattern.flags & ~(re.UNICODE | re.ASCII):
+                raise GrammarError("a compiled regex may have no flags: pass its text, with (?i) or (?s)")
+            pattern = pattern.pattern
         return Grammar("regex", pattern)
 
     @staticmethod

@@ -2,6 +2,7 @@ import json
 import re
 from random import Random
 
+import numpy as np
 import pydantic
 import pytest
 
@@ -83,7 +84,13 @@ def test_no_null_that_only_openapi_allows():
     assert "null" not in {sample({"type": "boolean", "nullable": True}, seed=seed) for seed in range(40)}
 
 
+def test_few_dates_are_leap_days():
+    dates = [sample({"type": "string", "format": "date"}, seed=seed) for seed in range(100)]
+    assert sum("-02-29" in date for date in dates) < 25
+
+
 def test_a_seed_is_a_number():
+    assert sample(PERSON, seed=np.int64(1)) == sample(PERSON, seed=1)
     with pytest.raises(InputError, match="seed"):
         sample(PERSON, seed=[1])
 

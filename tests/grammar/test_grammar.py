@@ -2,6 +2,7 @@ import dataclasses
 import enum
 import json
 import pickle
+import re
 from typing import Literal
 
 import pytest
@@ -98,6 +99,7 @@ def test_choices(spec, choices):
         (lambda: Grammar.choice(["a", 1]), "option 1 of the choice is 1"),
         (lambda: Grammar.choice(["\ud800"]), "lone surrogate"),
         (lambda: Grammar.regex(None), "is a string"),
+        (lambda: Grammar.regex(re.compile("a", re.IGNORECASE)), "no flags"),
         (lambda: Grammar.regex("(a"), "pattern"),
         (lambda: Grammar.regex(r"(a+)\1"), "backreference"),
         (lambda: Grammar.regex("(?!a)a"), "matches no text"),
@@ -129,6 +131,7 @@ def test_a_regex_means_what_a_schemas_pattern_does(pattern):
     ("pattern", "text"),
     [
         ("", ""),
+        (re.compile("a+"), "aa"),
         ("^a$|^b$", "b"),
         ("a.*?b", "abb"),
         ("(?i)yes", "YeS"),

@@ -31,6 +31,11 @@ def test_each_language_however_it_was_saved(tmp_path, name, saved):
     assert not replay(Vocabulary.of_bytes(), grammar, text + "\r").ok
 
 
+def test_a_path_given_as_a_schema_may_have_any_name(tmp_path):
+    (tmp_path / "a.schema").write_text('{"const": 1}')
+    assert Grammar.json_schema(tmp_path / "a.schema").schema == {"const": 1}
+
+
 def test_a_schema_may_refer_to_a_file_beside_it(tmp_path):
     (tmp_path / "a.json").write_text('{"$ref": "b.json"}')
     (tmp_path / "b.json").write_text('{"const": 1}')

@@ -1,5 +1,6 @@
 """A position in a grammar that always keeps enough tokens to finish."""
 
+from collections.abc import Iterator
 from copy import copy
 from random import Random
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ _EFFORT_PER_TOKEN = 100
 _MOST_EFFORT = 1_000_000
 _RANDOM_STARTS = 12
 _RUNNERS_UP = 32
+_MOST_FAILED_SEARCHES = 2
 _LONGEST_FILLER = 6  # bytes of the old ending that a token may make needless, beyond its own length
 
 _TOKENS_PER_VALUE = 6
@@ -70,7 +72,7 @@ class Budget:
         """Give up tokens that were used elsewhere."""
         if self._left - count < len(self._plan.tokens):
             raise _too_few(self._left - count, len(self._plan.tokens))
-        self._total, self._left, self._plans = self._total - count, self._left - count, {}
+        self._total, self._left = self._total - count, self._left - count
 
     @property
     def closed(self) -> bool:
@@ -126,11 +128,20 @@ class Budget:
             self._share = min(_TOKENS_PER_VALUE, (self._left - len(self._plan.tokens)) // max(values, 1))
         welcome = self._plan.tokens[:1] or sorted(self._vocabulary.eos_tokens)
         if logits is not None:
-            allowed = self.compute_mask().tokens()
-            count = min(_RUNNERS_UP, len(allowed))
-            likeliest = allowed[np.argpartition(logits[allowed], -count)[-count:]]
-            welcome += filter(self._is_welcome, likeliest.tolist())
+            welcome += self._runners_up(logits)
         return self._vocabulary.masks.of(welcome)
+
+    def _runners_up(self, logits: NDArray[np.floating[Any]]) -> Iterator[int]:
+        """Those of the likeliest tokens that are welcome. A search that finds nothing is slow, so few may."""
+        allowed = self.compute_mask().tokens()
+        count = min(_RUNNERS_UP, len(allowed))
+        likeliest = allowed[np.argpartition(logits[allowed], -count)[-count:]]
+        failures = 0
+        for token in sorted(likeliest.tolist(), key=lambda token: -logits[token]):
+            if self._is_welcome(token):
+                yield token
+            elif (failures := failures + (self._plans[token] is None)) == _MOST_FAILED_SEARCHES:
+                return
 
     def commit(self, tokens: list[int]) -> None:
         for token in tokens:
@@ -170,9 +181,9 @@ class Budget:
     def _plan_after(self, token: int) -> _Plan | None:
         """A plan that fits in the tokens left after `token`."""
         if token not in self._plans:
-            plan = self._replan(token) if self._left else None
-            self._plans[token] = plan if plan and len(plan.tokens) < self._left else None
-        return self._plans[token]
+            self._plans[token] = self._replan(token)
+        plan = self._plans[token]
+        return plan if plan and len(plan.tokens) < self._left else None
 
     def _replan(self, token: int) -> _Plan | None:
         ending, tokens, guide = self._plan

@@ -1,5 +1,6 @@
 """Texts that a pattern is likely to match."""
 
+import math
 import string
 from functools import lru_cache
 from random import Random
@@ -57,7 +58,7 @@ class _Speller:
                 options = _plainest(ranges)
                 return random.choice(options) if random and options else options[:1]
             case Choice(parts) if random and parts:
-                return self.spell(random.choice(parts))
+                return self.spell(random.choices(parts, [2 ** min(_bits(part) / 3, 8) for part in parts])[0])
             case Choice(parts):
                 return min(map(self.spell, parts), key=len, default="")
             case Repeat(body, least, most):
@@ -73,6 +74,16 @@ class _Speller:
             case Look() if random and random.random() < 0.7:  # what follows may meet it by itself
                 return ""
         return "".join([self.spell(part) for part in children(node)])
+
+
+def _bits(node: Node) -> float:
+    """Roughly how varied its matches are. With every branch alike, half of all dates would be 29 February."""
+    if isinstance(node, Chars):
+        return math.log2(len(_plainest(node.ranges)) or 1)
+    bits = [_bits(part) for part in children(node)]
+    if isinstance(node, Choice):
+        return max(bits, default=0) + math.log2(len(bits) or 1)
+    return sum(bits) * (max(node.least, 1) if isinstance(node, Repeat) else 1)
 
 
 @lru_cache(maxsize=1024)

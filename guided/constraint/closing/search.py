@@ -14,6 +14,7 @@ from guided.errors import ConstraintError
 
 _EFFORT_OF_A_MOVE = 10  # a question to the grammar is 1
 _MOST_MOVES_BACK = 32  # each keeps a copy of the matcher
+_MOST_GUESSES = 300  # each costs a hundred questions, and few that go on so long lead anywhere
 _MOST_GUESSES_DROPPED = 64
 _STUCK, _LOST = 3, 40  # of a guide's surplus
 _GLANCE = 16  # bytes
@@ -102,6 +103,9 @@ class Search:
 
     def _guesses(self, cursor: Cursor, phrases: Sequence[bytes], pieces: Sequence[bytes]) -> Iterator[_Move]:
         """Where the same bytes are allowed as before, what was tried least comes first: loops get left."""
+        if self._tries.total() > _MOST_GUESSES:
+            self._effort = 0
+            return
         allowed = tuple(piece for piece in pieces if self._takes(cursor, piece))
         guesses = ranked(allowed, phrases)
         if self._random:

@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.closing import FAVOURITES, generate, hostile_logits
 from guided import Constraint, Grammar, GrammarError, Vocabulary, replay
+from guided.constraint.closing.search import Search
 from tests.constraint.closing.hostile import closed_text, closed_value, vocabularies
 from tests.grammar.gbnf.grammars import random_rules, written
 from tests.grammar.json.random_schemas import oracle, random_schema
@@ -99,6 +100,14 @@ def test_nesting_stops_at_the_limit_for_documents():
     )
     tokens = generate(Constraint(vocabulary, grammar, budget=450), hostile_logits(vocabulary, b"[", 0))
     assert grammar.parse(vocabulary.decode(tokens))
+
+
+def test_an_overruled_choice_costs_few_failed_searches(monkeypatch):
+    endings, search = [], Search.ending
+    monkeypatch.setattr(Search, "ending", lambda *given: endings.append(search(*given)) or endings[-1])
+    grammar = Grammar.json_schema({"type": "string", "pattern": r"^(a|b)\1$"})  # only a guard can check it
+    assert closed_value(Vocabulary.of_bytes(), grammar, "digits", 2000) in ("aa", "bb")
+    assert endings.count(None) <= 6
 
 
 def test_a_loop_that_knows_only_mask_and_commit():
