@@ -43,6 +43,8 @@ def command(
     *grammars, sample = [grammar, *files] if grammar else files
     if len(grammars) > 1:
         raise click.UsageError("Give one grammar and one sample.")
+    if grammars and grammars[0].is_file() and is_trace(grammars[0]):
+        grammars, sample = [sample], grammars[0]
     if not grammars and schema_options:
         raise click.UsageError("A schema's options need a schema file.")
     vocabulary = _read_vocabulary(tokenizer, eos)
@@ -52,8 +54,7 @@ def command(
         outcome = trace.replay(edited, vocabulary)
     else:
         given = Grammar.from_file(grammars[0], **schema_options)
-        play = _replay_ids if ids else _replay_text
-        outcome = play(vocabulary or Vocabulary.of_bytes(), given, sample)
+        outcome = (_replay_ids if ids else _replay_text)(vocabulary, given, sample)
     write(f"{outcome}\n" if outcome else f"{sample}: {outcome}\n")
     sys.exit(0 if outcome else FAILED)
 
@@ -74,17 +75,19 @@ def _edited_grammar(path: Path, trace: Trace, options: dict[str, Any]) -> Gramma
     return Grammar.json_schema(grammar.source, **{**trace.schema_options, **options})
 
 
-def _replay_ids(vocabulary: Vocabulary, grammar: Grammar[Any], sample: Path) -> Replay:
+def _replay_ids(vocabulary: Vocabulary | None, grammar: Grammar[Any], sample: Path) -> Replay:
     tokens = []
     for number, line in enumerate(decode(_read_bytes(sample), sample).split("\n"), start=1):
         for word in re.findall(r"[^][,;\s]+", line):
             if not re.fullmatch(r"[0-9]{1,18}", word):
                 raise InputError(f"{sample}:{number}: {word[:40]!r} is not a token id")
             tokens.append(int(word))
-    return replay(vocabulary, grammar, tokens)
+    if vocabulary is None and max(tokens, default=0) > Vocabulary.of_bytes().eos:
+        raise InputError(f"{sample} has ids outside the vocabulary of 257 byte tokens; give --tokenizer")
+    return replay(vocabulary or Vocabulary.of_bytes(), grammar, tokens)
 
 
-def _replay_text(vocabulary: Vocabulary, grammar: Grammar[Any], sample: Path) -> Replay:
+def _replay_text(vocabulary: Vocabulary | None, grammar: Grammar[Any], sample: Path) -> Replay:
     """Line ends, and blank space around the text, may be the editor's or the sample's: try each reading."""
     data = _read_bytes(sample)
     text = decode(data, sample)
@@ -98,7 +101,7 @@ def _replay_text(vocabulary: Vocabulary, grammar: Grammar[Any], sample: Path) ->
 
     failures = []
     for margin, reading in dict.fromkeys(readings):
-        outcome = replay(vocabulary, grammar, reading)
+        outcome = replay(vocabulary or Vocabulary.of_bytes(), grammar, reading)
         if outcome.failure is None:
             return outcome
         failure = replace(outcome.failure, offset=len(margin) + outcome.failure.offset)

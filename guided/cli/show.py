@@ -14,10 +14,16 @@ from guided.trace import Trace, is_trace
 @click.argument("trace", type=FILE)
 @click.argument("page", type=FILE, required=False)
 @click.option("--html", is_flag=True, help="Make one self-contained page, in PAGE or on standard output.")
+@click.option("-o", "--output", type=FILE, help="The same as the PAGE argument.")
 @click.option("--tokens", is_flag=True, help="List each token with its alternatives.")
 @click.option("--color/--no-color", default=None, help="By default on a terminal, unless NO_COLOR is set.")
-def command(trace: Path, page: Path | None, html: bool, tokens: bool, color: bool | None) -> None:
+def command(
+    trace: Path, page: Path | None, output: Path | None, html: bool, tokens: bool, color: bool | None
+) -> None:
     """Draw a run that `guided generate --trace` recorded."""
+    if page and output:
+        raise click.UsageError("Give one page to write.")
+    page = page or output
     if page and not html:
         raise click.UsageError("A page to write needs --html.")
     if page and page.is_file() and is_trace(page):

@@ -47,12 +47,6 @@ def compile_safely(grammar: str, compiler: Callable[[], T]) -> T:
         raise GrammarError(f"no memory for the {mebibytes} MiB of stack that the grammar may need") from error
 
 
-def check_grammar(grammar: str) -> None:
-    """Raise GrammarError if llguidance cannot compile `grammar`, whatever the vocabulary."""
-    if error := compile_safely(grammar, lambda: LLMatcher.validate_grammar(grammar, limits=PARSER_LIMITS)):
-        raise GrammarError(_tidy(error))
-
-
 class Matcher:
     """A position in a grammar, on one vocabulary. It knows nothing of guards, budgets or threads.
 

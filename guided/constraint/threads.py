@@ -5,7 +5,8 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from contextvars import copy_context
+from functools import cache, partial
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -48,7 +49,7 @@ class Task(Future[T], Generic[T]):
 
 
 def in_background(work: Callable[[], T]) -> Task[T]:
-    task = Task(work)
+    task = Task(partial(copy_context().run, work))  # limits on a guard's time travel in the context
     _submit(_maskers(), task)  # or else `result` does the work
     return task
 

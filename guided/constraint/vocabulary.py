@@ -124,11 +124,16 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.token_bytes)
 
+    def __deepcopy__(self, memo: object) -> "Vocabulary":
+        return self
+
     def __repr__(self) -> str:
         return f"<Vocabulary of {len(self)} tokens>"
 
     def encode(self, text: str | bytes) -> list[int]:
         """Ordinary tokens that decode to exactly `text`, in the model's own spelling where that does."""
+        if not isinstance(text, str | bytes | bytearray):
+            raise VocabularyError(f"expected a text or bytes, not {type(text).__name__}")
         return self._encoder.encode(_utf8(text) if isinstance(text, str) else bytes(text))
 
     def encode_prompt(self, text: str) -> list[int]:

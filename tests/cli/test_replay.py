@@ -79,7 +79,7 @@ def test_a_trace_alone_and_against_an_edited_schema(saved, tokenizer_json):
     stricter = saved("stricter.json", PERSON.read_text().replace("2100", "1799"))
     status, output = replay(TRACE, "--schema", stricter)
     assert status == 1 and "('5', id" in output
-    assert replay(stricter, TRACE) == (status, output)
+    assert replay(stricter, TRACE) == replay(TRACE, stricter) == (status, output)
 
 
 def test_a_trace_from_another_vocabulary(saved, tokenizer_json):
@@ -94,7 +94,7 @@ def test_a_trace_from_another_vocabulary(saved, tokenizer_json):
         ([PERSON, "missing.json"], "cannot read missing.json"),
         ([PERSON], "is not a trace"),
         ([PERSON, SAMPLES / "valid.json", "--ids"], "is not a token id"),
-        ([PERSON, SAMPLES / "smollm2.ids.json", "--ids"], "outside the vocabulary of 257"),
+        ([PERSON, SAMPLES / "smollm2.ids.json", "--ids"], "give --tokenizer"),
         ([PERSON, SAMPLES / "valid.json", "--tokenizer", __file__], "not a GGUF file"),
         ([PERSON, PERSON, PERSON], "one grammar and one sample"),
     ],

@@ -25,6 +25,8 @@ def test_each_token_has_a_row():
 
 def test_the_page_goes_to_standard_output_or_a_file(tmp_path):
     assert show(TRACE, "--html", tmp_path / "run.html").output == ""
+    assert show(TRACE, "--html", "-o", tmp_path / "same.html").output == ""
+    assert (tmp_path / "same.html").read_bytes() == (tmp_path / "run.html").read_bytes()
     assert (
         (tmp_path / "run.html").read_text("utf-8")
         == show("--html", TRACE).output

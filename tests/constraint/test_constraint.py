@@ -12,6 +12,7 @@ import pytest
 
 from guided import Constraint, Grammar, GrammarError, Vocabulary
 from guided.constraint.cursor import Cursor
+from guided.constraint.matcher import Matcher
 from guided.errors import ConstraintError, TokenNotAllowedError
 
 BYTES = Vocabulary.of_bytes()
@@ -210,8 +211,6 @@ def test_a_matcher_past_its_limits_does_not_look_finished(monkeypatch):
 
 
 def test_a_long_chain_of_rules_compiles_on_a_small_stack():
-    from guided.constraint.matcher import Matcher
-
     rules = "".join(f'r{index}: "a" | "b" r{index + 1}\n' for index in range(5000))
     usual_size = threading.stack_size(512 * 1024)
     try:
@@ -235,3 +234,30 @@ def test_a_thread_that_outlives_the_main_one_still_gets_masks():
         threading.Thread(target=late).start()
     """
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "2\n"
+
+
+@pytest.mark.parametrize(
+    ("schema", "text"),
+    [
+        ({"items": {"type": "string"}, "uniqueItems": True}, '["ab", ",", ""]'),
+        ({"additionalProperties": {"type": "string"}}, '{"": ".", ".": "", "a": ""}'),
+        (
+            {"patternProperties": {"^[a.]{1,2}$": {}}, "additionalProperties": False},
+            '{".": {"": 1}, "a": [2]}',
+        ),
+    ],
+)
+def test_a_guarded_mask_agrees_with_trying_each_token_that_has_a_quote(vocabulary_named, schema, text):
+    vocabulary = vocabulary_named("llama-bpe")
+    probes = vocabulary.containing(b'"').tolist()
+    constraint = Constraint(vocabulary, schema, fast_forward=False)
+    for token in vocabulary.encode(text):
+        tried = list(map(constraint.allows, probes))
+        assert tried == list(map(constraint.compute_mask().allows, probes))
+        constraint.commit(token)
+
+
+def test_a_grammar_with_too_many_symbols_is_refused_in_one_line():
+    rules = "".join(f'r{index}: "a" | "b" r{index + 1} "c"\n' for index in range(20_000))
+    with pytest.raises(GrammarError, match=r"too large: llguidance takes 65,525 symbols$"):
+        Matcher(BYTES, f'start: r0\n{rules}r20000: "c"')

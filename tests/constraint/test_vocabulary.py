@@ -154,6 +154,7 @@ def test_show_is_one_printable_line(small):
         (lambda: Vocabulary.of_bytes().decode([257]), "outside the vocabulary"),
         (lambda: Vocabulary.of_bytes().decode([-1]), "outside the vocabulary"),
         (lambda: Vocabulary.of_bytes().encode("\ud800"), "surrogate"),
+        (lambda: Vocabulary.of_bytes().encode(5), "not int"),
         (lambda: Vocabulary.from_gguf(__file__), "not a GGUF file"),
         (lambda: Vocabulary.from_tokenizer_json(__file__), "not a tokenizer.json"),
     ],
