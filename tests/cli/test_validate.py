@@ -109,3 +109,13 @@ def test_it_loads_nothing_heavy():
         "print(sorted({'numpy', 'llguidance', 'yaml', 'pydantic'} & sys.modules.keys()))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "a.json: OK\n[]\n"
+
+
+@pytest.mark.parametrize(
+    ("schema", "status"),
+    [({"name": "Ada", "title": "Countess"}, 2), ({"grammars": []}, 2), ({}, 0), ({"title": "Anything"}, 0)],
+)
+def test_other_data_does_not_pass_as_a_schema_that_allows_anything(schema, status):
+    Path("schema.json").write_text(json.dumps(schema))
+    found, [line] = validate("a.json", "1")
+    assert (found, "is not a JSON Schema" in line) == (status, status == 2)
