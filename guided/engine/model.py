@@ -2,9 +2,9 @@
 
 import os
 import weakref
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import closing, suppress
 from time import perf_counter
 from typing import Any, Literal, NamedTuple, Self, TypeVar, overload
 
@@ -170,7 +170,7 @@ class Model:
         self, prompt: Prompt, choices: object, *, system: str | None = None, raw: bool = False
     ) -> dict[Any, float]:
         """The probability of each option of a list, a choice or a top-level enum, likeliest first."""
-        is_list = isinstance(choices, list | tuple)
+        is_list = isinstance(choices, list | tuple | set)
         grammar = Grammar.choice(choices) if is_list else Grammar.of(choices)  # type: ignore[arg-type]
         if grammar.choices is None:
             raise RequestError("a distribution needs a choice, or a schema that is an enum", "grammar")
@@ -185,8 +185,8 @@ class Model:
         scoring = Scoring(self.vocabulary, tokens, answers)
         for job in in_order((self._submit(job) for job in scoring.jobs()), self.slots):
             job.ended.result()
-        ranked = sorted(zip(grammar.choices, scoring.probabilities(), strict=True), key=lambda pair: -pair[1])
-        return {_as_key(grammar.parse(text), text): probability for text, probability in ranked}
+        chances = zip(_keys_of(grammar.choices, grammar), scoring.probabilities(), strict=True)
+        return dict(sorted(chances, key=lambda pair: -pair[1]))
 
     def _start(self, request: Request[T]) -> Stream[T]:
         prepared = prepare(request, self._prompter, self.drafting)
@@ -209,6 +209,10 @@ class Model:
         return job
 
 
-def _as_key(value: object, text: str) -> Hashable:
-    """Options that cannot be keys of their own, as true and 1 cannot, go by their JSON text."""
-    return text if isinstance(value, bool | list | Mapping) else value
+def _keys_of(texts: Sequence[str], grammar: Grammar[Any]) -> Sequence[Any]:
+    """The options' values; their JSON texts if a dict cannot hold those apart, as with [] or true and 1."""
+    values = [grammar.parse(text) for text in texts]
+    with suppress(TypeError):
+        if len(set(values)) == len(values):
+            return values
+    return texts

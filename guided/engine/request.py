@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, fields
 from difflib import get_close_matches
 from typing import Any, Generic, NamedTuple, Self, TypeAlias
 
@@ -13,10 +13,17 @@ from guided.errors import RequestError
 from guided.grammar import Grammar
 from guided.limits import MAX_STOP_STRINGS, MAX_TOP_PROBABILITIES
 from guided.sampling import SamplingOptions, checks
+from guided.sampling.options import option
 
 T = TypeVar("T", default=Any)
 
-_MOST = 2**31 - 1
+# What other libraries call an option, where its likeness to ours would not find it.
+_OTHER_NAMES = {
+    **dict.fromkeys(("schema", "json_schema", "response_format", "regex", "choice", "choices"), "grammar"),
+    **dict.fromkeys(("logprobs", "n_probs", "top_n"), "top_probabilities"),
+    "messages": "prompt",
+    "n_predict": "max_tokens",
+}
 
 
 class Infill(NamedTuple):
@@ -34,10 +41,6 @@ Prompt: TypeAlias = str | Sequence[Mapping[str, Any]] | tuple[str, str] | Sequen
 ToolSource: TypeAlias = Mapping[str, Any] | Callable[..., Any] | Tool
 
 
-def _option(default: Any, text: str) -> Any:
-    return field(default=default, metadata={"help": text})
-
-
 @dataclass(frozen=True)
 class Request(SamplingOptions, Generic[T]):
     """`prompt` is one user message, a list of messages, an `Infill` pair, or a list of token ids."""
@@ -45,22 +48,22 @@ class Request(SamplingOptions, Generic[T]):
     prompt: Prompt
     grammar: Grammar[T] | TypeForm[T] | Mapping[str, Any] | bool | None = None
     _: KW_ONLY
-    system: str | None = _option(None, "A system message to put before the prompt.")
-    raw: bool = _option(False, "Continue the prompt as plain text, without the chat template.")
-    max_tokens: int = _option(2048, "The most tokens to generate; the context may allow fewer.")
-    close: bool = _option(False, "Always finish validly within max_tokens, shortening values if need be.")
-    stop: Sequence[str] = _option((), "Texts that end the output and are left out of it.")
-    top_probabilities: int = _option(0, "Report this many of the likeliest tokens at each choice.")
-    drafts: bool = _option(True, "Guess ahead to save forward passes. It does not change what is sampled.")
+    system: str | None = option(None, "A system message to put before the prompt.")
+    raw: bool = option(False, "Continue the prompt as plain text, without the chat template.")
+    max_tokens: int = option(2048, "The most tokens to generate; the context may allow fewer.")
+    close: bool = option(False, "Always finish validly within max_tokens, shortening values if need be.")
+    stop: Sequence[str] = option((), "Texts that end the output and are left out of it.")
+    top_probabilities: int = option(0, "Report this many of the likeliest tokens at each choice.")
+    drafts: bool = option(True, "Guess ahead to save forward passes. It does not change what is sampled.")
     tools: Sequence[ToolSource] | None = ()
-    tool_choice: str | Mapping[str, Any] | Callable[..., Any] | None = _option(  # noqa: RUF009
+    tool_choice: str | Mapping[str, Any] | Callable[..., Any] | None = option(  # noqa: RUF009
         "auto", "Whether to call a tool: auto, required, none, or a tool's name."
     )
-    parallel_tool_calls: bool = _option(True, "Whether one reply may hold several tool calls.")
-    reasoning_budget: int | None = _option(
+    parallel_tool_calls: bool = option(True, "Whether one reply may hold several tool calls.")
+    reasoning_budget: int | None = option(
         None, "The most tokens that a thinking model may reason for; by default half of max_tokens."
     )
-    trace: str | os.PathLike[str] | None = _option(None, "Record the run in this file.")  # noqa: RUF009
+    trace: str | os.PathLike[str] | None = option(None, "Record the run in this file.")  # noqa: RUF009
     # The options of `Grammar.json_schema`, for tools and for a schema that is given as it is.
     extra_keys: bool | None = None
     any_order: bool | None = None
@@ -69,7 +72,8 @@ class Request(SamplingOptions, Generic[T]):
     def __new__(cls, *_: Any, **options: Any) -> Self:
         for name in options.keys() - cls.__dataclass_fields__.keys():
             similar = get_close_matches(name, [known.name for known in fields(cls)], n=1)
-            hint = f"; did you mean {similar[0]!r}?" if similar else ""
+            meant = _OTHER_NAMES.get(name, next(iter(similar), None))
+            hint = f"; did you mean {meant!r}?" if meant else ""
             raise RequestError(f"unknown option {name!r}{hint}", name)
         return super().__new__(cls)
 
@@ -78,16 +82,16 @@ class Request(SamplingOptions, Generic[T]):
         self._keep("prompt", _checked_prompt(self.prompt))
         for name in ("raw", "close", "drafts", "parallel_tool_calls"):
             checks.flag(name, getattr(self, name))
-        self._keep("max_tokens", _whole_number("max_tokens", self.max_tokens, 1, _MOST))
+        self._keep("max_tokens", checks.whole_number("max_tokens", self.max_tokens, 1))
         self._keep(
             "top_probabilities",
-            _whole_number("top_probabilities", self.top_probabilities, 0, MAX_TOP_PROBABILITIES),
+            checks.whole_number("top_probabilities", self.top_probabilities, 0, MAX_TOP_PROBABILITIES),
         )
         self._keep("stop", checks.texts("stop", [self.stop] if isinstance(self.stop, str) else self.stop))
         if "" in self.stop or len(self.stop) > MAX_STOP_STRINGS:
             raise checks.refusal("stop", f"at most {MAX_STOP_STRINGS} texts, none empty", self.stop)
         if self.reasoning_budget is not None:
-            self._keep("reasoning_budget", _whole_number("reasoning_budget", self.reasoning_budget, 0, _MOST))
+            self._keep("reasoning_budget", checks.whole_number("reasoning_budget", self.reasoning_budget, 0))
         if not isinstance(self.trace, str | os.PathLike | None):
             raise checks.refusal("trace", "the path of a file", self.trace)
         tools = checked_tools(self.tools)
@@ -128,7 +132,7 @@ def _checked_prompt(prompt: object) -> Prompt:
         case tuple((str(prefix), str(suffix))):
             return Infill(_text("prompt", prefix), _text("prompt", suffix))
         case [int(), *_]:
-            return Tokens(_whole_number("prompt", token, 0, _MOST) for token in prompt)
+            return Tokens(checks.whole_number("prompt", token, 0) for token in prompt)
         case list() | tuple():
             return list(prompt)  # the chat template checks each message
     raise checks.refusal("prompt", "a string, a list of messages or a (prefix, suffix) pair", prompt)
@@ -142,9 +146,3 @@ def _text(name: str, value: object) -> str:
     except UnicodeEncodeError as error:
         raise RequestError(f"{name} holds a lone surrogate at character {error.start}", name) from None
     return value
-
-
-def _whole_number(name: str, value: Any, low: int, high: int) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__") or not low <= value <= high:
-        raise checks.refusal(name, f"a whole number from {low} to {high}", value)
-    return int(value)

@@ -54,6 +54,11 @@ class Result(Generic[T]):
         return value
 
     @property
+    def is_call(self) -> bool:
+        """Whether the reply is whole, and calls tools in place of an answer."""
+        return bool(self.tool_calls) and self.finish_reason not in _WHY_INCOMPLETE
+
+    @property
     def steps(self) -> list[Step]:
         """Every token of the reply."""
         return self.trace.steps

@@ -10,6 +10,7 @@ from guided.errors import RequestError
 
 # Far past any useful setting, and small enough that float32 arithmetic on logits stays finite.
 _HUGE = 1e6
+MOST = 2**31 - 1
 
 NUMBER_RANGES = {
     "temperature": (0, _HUGE),
@@ -25,11 +26,11 @@ NUMBER_RANGES = {
     "mirostat_eta": (0, _HUGE),
 }
 INTEGER_RANGES = {
-    "top_k": (-1, 2**31 - 1),
+    "top_k": (-1, MOST),
     "seed": (-(2**63), 2**64 - 1),
-    "repeat_last_n": (-1, 2**31 - 1),
-    "dry_allowed_length": (0, 2**31 - 1),
-    "dry_penalty_last_n": (-1, 2**31 - 1),
+    "repeat_last_n": (-1, MOST),
+    "dry_allowed_length": (0, MOST),
+    "dry_penalty_last_n": (-1, MOST),
     "mirostat": (0, 2),
 }
 _LARGEST_LOGIT = 1e30
@@ -50,7 +51,10 @@ def number(name: str, value: Any) -> float:
 
 
 def integer(name: str, value: Any) -> int:
-    low, high = INTEGER_RANGES[name]
+    return whole_number(name, value, *INTEGER_RANGES[name])
+
+
+def whole_number(name: str, value: Any, low: int, high: int = MOST) -> int:
     if not (_is_a(Integral, value) and low <= value <= high):
         raise refusal(name, f"a whole number from {low} to {high}", value)
     return int(value)

@@ -243,8 +243,16 @@ def test_a_distribution_equals_brute_force(slots):
 
 def test_a_distribution_over_an_enum_is_keyed_by_value(model):
     assert model.distribution("Hi", {"enum": ["a", 1, None]}).keys() == {"a", 1, None}
+    assert model.distribution("Hi", bool).keys() == {True, False}
     with pytest.raises(RequestError, match="choice"):
         model.distribution("Hi", PERSON)
+
+
+@pytest.mark.parametrize("options", [[True, 1, "true"], [[], "[]"], [True, "true"]])
+def test_no_option_of_a_distribution_hides_another(model, options):
+    found = model.distribution("Hi", {"enum": options})
+    assert len(found) == len(options)
+    assert sum(found.values()) == pytest.approx(1)
 
 
 def fixed_odds(odds):

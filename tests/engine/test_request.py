@@ -54,9 +54,17 @@ def test_the_limits_themselves_are_taken():
     assert Speaker("a").generate("Hi", **options).text == "a"
 
 
-def test_an_unknown_option_is_an_error_with_a_hint():
-    with pytest.raises(RequestError, match="'temprature'; did you mean 'temperature'"):
-        Request("Hi", temprature=1)
+@pytest.mark.parametrize(
+    ("name", "meant"), [("temprature", "temperature"), ("schema", "grammar"), ("top_n", "top_probabilities")]
+)
+def test_an_unknown_option_is_an_error_with_a_hint(name, meant):
+    with pytest.raises(RequestError, match=f"'{name}'; did you mean '{meant}'"):
+        Request("Hi", **{name: 1})
+
+
+def test_none_asks_for_the_default():
+    options = dict.fromkeys(Request.__dataclass_fields__.keys() - {"prompt"})
+    assert Request("Hi", **options) == Request("Hi")
 
 
 def test_nothing_goes_beside_a_request():

@@ -25,7 +25,6 @@ def test_every_option_refuses_nonsense_by_name(name, value):
     [
         ("temperature", -0.1),
         ("temperature", True),
-        ("temperature", None),
         ("top_k", 2.5),
         ("top_p", 1.01),
         ("min_p", -0.01),
