@@ -50,7 +50,7 @@ def print_stream(stream: Stream[Any], said: list[str]) -> None:
 
 def value_of(result: Result[Any]) -> Any:
     """The value, or None for a reply that calls tools. It raises if the reply was cut off."""
-    return None if result.tool_calls and result.finish_reason in ("tool_calls", "closed") else result.value
+    return None if result.is_call else result.value
 
 
 def calls_of(result: Result[Any]) -> list[dict[str, Any]]:

@@ -65,6 +65,8 @@ def command(
     """
     if template is not None and template_file:
         raise click.UsageError("Give only one of --template and --template-file.")
+    if template is not None and os.path.isfile(template):
+        raise click.UsageError("--template takes the text itself; for a file, use --template-file.")
     if actors and not address:
         raise click.UsageError("--actors needs --ray.")
     if template_file:

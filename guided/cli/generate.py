@@ -49,7 +49,8 @@ def command(
     if distribution:
         _check_distribution(grammar, [*options, *["stats"] * stats, *["confidence"] * confidence])
         with load(**model_settings) as model:
-            _print_json(model.distribution(request.prompt, grammar, **options))
+            chances = model.distribution(request.prompt, grammar, **options)
+        _print_json(_keyed_by_text(chances))
         return
     with load(**model_settings) as model:
         clock = _report.Clock()
@@ -82,6 +83,13 @@ def _check_distribution(grammar: Grammar[Any] | None, given: list[str]) -> None:
     if unusable := [name for name in given if name not in ("system", "raw")]:
         flag = flag_for(unusable[0].replace("processors", "ban"))
         raise click.UsageError(f"--distribution scores every option and samples none, so it takes no {flag}.")
+
+
+def _keyed_by_text(chances: dict[Any, float]) -> dict[str, float]:
+    """JSON's keys are strings, so unless all the options are, each goes by its JSON text: 1 is not "1"."""
+    if all(isinstance(option, str) for option in chances):
+        return chances
+    return {json.dumps(option, ensure_ascii=False): chance for option, chance in chances.items()}
 
 
 def _stream(model: Model, request: Request[Any]) -> Result[Any]:

@@ -5,6 +5,8 @@ Heavy packages are imported only by the group that needs them, so that light com
 
 import dataclasses
 import math
+import os
+import re
 from collections.abc import Callable, Collection, Sequence
 from functools import wraps
 from pathlib import Path
@@ -21,6 +23,8 @@ Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\"}
 
 _SCHEMA_OPTIONS = (
     click.option("--extra-keys", is_flag=True, help="Allow keys that the schema does not mention."),
@@ -60,9 +64,14 @@ def schema_options(command: Command) -> Command:
 def grammar_options(command: Command) -> Command:
     """Gives `grammar`, a `Grammar` or None."""
     options = (
-        click.option("--schema", type=FILE, help="A JSON Schema, in JSON or YAML, that the output must fit."),
+        click.option("--schema", metavar="FILE", help="A JSON Schema: a JSON or YAML file, or JSON text."),
         click.option("--regex", metavar="PATTERN", help="A regular expression that the output must match."),
-        click.option("--choice", metavar="TEXT", multiple=True, help="One allowed output; repeat for each."),
+        click.option(
+            "--choice",
+            metavar="TEXT",
+            multiple=True,
+            help="An allowed output. Repeat it, or give all with commas between.",
+        ),
         click.option(
             "--grammar", "file", type=FILE, help="A grammar file: .gbnf, .lark, .ll.json and so on."
         ),
@@ -81,7 +90,7 @@ def request_options(*, without: Collection[str] = ()) -> Decorator:
         option for field in fields if field.name not in without and (option := _option_for(field)) is not None
     ]
     options += [
-        click.option("--ban", metavar="TEXT", multiple=True, help="Text that the output must not contain."),
+        _texts_option("--ban", "Text that the output must not contain."),
         click.option("--ban-ignore-case", is_flag=True, help="Ban those texts in upper and lower case."),
     ]
     return _group("options", options, _request_keywords)
@@ -107,7 +116,7 @@ def _group(argument: str, options: Sequence[Decorator], build: Callable[..., obj
 
 
 def _grammar(
-    schema: Path | None = None,
+    schema: str | None = None,
     regex: str | None = None,
     choice: Sequence[str] | None = None,
     file: Path | None = None,
@@ -117,13 +126,28 @@ def _grammar(
 
     if sum(source is not None for source in (schema, regex, choice, file)) > 1:
         raise click.UsageError("Give only one of --schema, --regex, --choice and --grammar.")
-    if path := schema or file:
-        return Grammar.from_file(path, **for_schema)
+    if schema is not None:
+        return _schema_grammar(schema, for_schema)
+    if file:
+        return Grammar.from_file(file, **for_schema)
     if for_schema:
         raise click.UsageError(f"{flag_for(next(iter(for_schema)))} needs --schema.")
     if regex is not None:
         return Grammar.regex(regex)
+    if choice is not None and len(choice) == 1:  # one option alone would leave nothing to choose
+        choice = [option.strip() for option in choice[0].split(",")] if "," in choice[0] else choice
     return None if choice is None else Grammar.choice(choice)
+
+
+def _schema_grammar(given: str, options: dict[str, Any]) -> "Grammar[Any]":
+    """The flag names the language, so the file need not: it may be a pipe, or have any extension."""
+    from guided.grammar import Grammar
+
+    if given.lstrip().startswith("{") and not os.path.exists(given):
+        return Grammar.json_schema(given, **options)
+    if given.lower().endswith((".json", ".yaml", ".yml", ".lark", ".gbnf", ".regex", ".choices")):
+        return Grammar.from_file(given, **options)
+    return Grammar.json_schema(Path(given), **options)
 
 
 def flag_for(name: str) -> str:
@@ -144,7 +168,7 @@ def _option_for(field: dataclasses.Field[Any]) -> Decorator | None:
         return click.option(flag, metavar="TEXT", help=text)
     if get_origin(field.type) is Sequence:
         is_texts = get_args(field.type) == (str,)
-        return click.option(flag, metavar="TEXT", multiple=True, help=text) if is_texts else None
+        return _texts_option(flag, text) if is_texts else None
     kinds = set(get_args(field.type) or [field.type]) - {NoneType}
     if kinds == {bool}:
         flags = f"{flag}/--no-{flag[2:]}" if field.default else flag
@@ -152,6 +176,15 @@ def _option_for(field: dataclasses.Field[Any]) -> Decorator | None:
     if kinds in ({int}, {float}, {str}):
         return click.option(flag, type=kinds.pop(), default=field.default, show_default=True, help=text)
     return None
+
+
+def _texts_option(flag: str, text: str) -> Decorator:
+    return click.option(flag, type=_unescaped, metavar="TEXT", multiple=True, help=text)
+
+
+def _unescaped(text: str) -> str:
+    """A shell makes a line break hard to type, so people write a backslash and an n."""
+    return re.sub(r"\\([nrt\\])", lambda escape: _ESCAPED[escape[1]], text)
 
 
 def _request_keywords(ban: Sequence[str] = (), ban_ignore_case: bool = False, **given: Any) -> dict[str, Any]:

@@ -76,7 +76,7 @@ def _fields(outcome: Result[Any] | GuidedError, task: Task) -> dict[str, str]:
 
 def _value(result: Result[Any]) -> str:
     """JSON on one line, spaced alike whatever layout the model chose."""
-    if result.tool_calls and result.finish_reason in ("tool_calls", "closed"):
+    if result.is_call:
         return "null"
     _ = result.value  # it raises if the answer was cut off
     if result.grammar and result.grammar.kind == "json_schema":

@@ -79,6 +79,8 @@ def _check_paths(source: Path, target: Path) -> None:
     for path in (source, target):
         if str(path) == "-" or (path.exists() and not path.is_file()):
             raise InputError(f"{path} must be a regular file: a batch reads its files again to resume")
+    if target.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet"):
+        raise InputError(f"the output is JSON Lines, so call it {target.stem}.jsonl, not {target.name}")
     if not target.parent.is_dir():
         raise InputError(f"cannot write {target}: there is no folder {target.parent}")
     if source.exists() and target.exists() and target.samefile(source):

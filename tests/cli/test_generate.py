@@ -103,6 +103,33 @@ def test_a_grammar_file_and_banned_text(tmp_path):
     assert re.fullmatch("[bB]{20}\n", result.stdout)
 
 
+def test_a_schema_may_be_text_or_a_file_of_any_name(tmp_path):
+    (tmp_path / "person.schema").write_text(json.dumps(SCHEMA))
+    expected = generate("Hi", "--schema", "schema.json").stdout
+    assert generate("Hi", "--schema", "person.schema").stdout == expected
+    assert generate("Hi", "--schema", json.dumps(SCHEMA)).stdout == expected
+    piped = run("generate", "Hi", "--schema", "-", "--threads", 1, stdin=json.dumps(SCHEMA).encode())
+    assert json.loads(piped[1]) == json.loads(expected)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options"),
+    [
+        (["--choice", "red, green"], {"red", "green"}),
+        (["--choice", "a,b", "--choice", "c"], {"a,b", "c"}),
+        (["--schema", '{"enum": [1, "1"]}'], {"1", '"1"'}),
+    ],
+)
+def test_ways_to_list_options(arguments, options):
+    assert json.loads(generate("Hi", "--distribution", *arguments).stdout).keys() == options
+
+
+@pytest.mark.parametrize(("stop", "text"), [(r"\n", "a\\b\\n"), (r"\\n", "a\\b"), (r"\b", "a")])
+def test_a_stop_string_takes_escapes(stop, text):
+    result = generate("Hi", "--regex", r"a\\b\\n\nc", "--stop", stop, "--json", status=1)
+    assert json.loads(result.stdout)["text"] == text
+
+
 def test_infill_frames_the_gap():
     result = generate("ab", "--suffix", "cd", "--regex", "[0-9]", "--json")
     assert json.loads(result.stdout)["usage"]["prompt_tokens"] == len("abcd") + 3

@@ -159,7 +159,13 @@ def test_overwriting_destroys_nothing_if_the_model_fails_to_load(source, target,
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("in.jsonl", "both the input"), (".", "regular file"), ("no/out", "no folder")]
+    ("name", "message"),
+    [
+        ("in.jsonl", "both the input"),
+        (".", "regular file"),
+        ("no/out", "no folder"),
+        ("out.CSV", "JSON Lines"),
+    ],
 )
 def test_unusable_targets(source, model, name, message):
     with pytest.raises(InputError, match=message):
