@@ -1,6 +1,6 @@
 """Reads files as people save them: the same result as a clean file, or an error with the cause and line."""
 
-from guided.files.data import read_data, read_json
+from guided.files.data import read_data
 from guided.files.json_text import JsonSyntaxError, parse_json
 from guided.files.schemas import read_schema, unwrap_schema
 from guided.files.text import FilePath, decode, iter_lines, read_lines, read_text
@@ -12,7 +12,6 @@ __all__ = [
     "iter_lines",
     "parse_json",
     "read_data",
-    "read_json",
     "read_lines",
     "read_schema",
     "read_text",

@@ -8,10 +8,6 @@ from guided.files.text import FilePath, read_text
 from guided.limits import MAX_DOCUMENT_DEPTH
 
 
-def read_json(path: FilePath) -> Any:
-    return parse_json(read_text(path), path)
-
-
 def read_data(path: FilePath, max_bytes: int | None = None, max_depth: int = MAX_DOCUMENT_DEPTH) -> Any:
     """The value of a JSON file, or of a YAML file if its extension says so."""
     text = read_text(path, max_bytes)

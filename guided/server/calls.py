@@ -15,7 +15,7 @@ from guided.server.grammars import take_grammar
 from guided.server.options import Options
 from guided.server.shapes import Shape
 
-MAX_CHOICES = 128
+MAX_COMPLETIONS = 128
 MAX_TOP_LOGPROBS = 20
 
 Json = dict[str, Any]
@@ -38,14 +38,16 @@ class Call(ABC):
         }
         body.take("model", str)  # there is one, and the answer names it
         self._take_streaming(body)
-        self._n = body.count("n", 1, MAX_CHOICES) or 1
+        self._n = body.count("n", 1, MAX_COMPLETIONS) or 1
         self._options = Options(body)
         self._prompts, tool_options = self._take_own(body)
         self.shape = Shape(take_grammar(body), tool_options, body.take("close", bool, default=False))
         body.finish()
         self.choices = self._n * len(self._prompts)
-        if self.choices > MAX_CHOICES:
-            raise ApiError(f"{self.choices} choices are asked for, and the limit is {MAX_CHOICES}", "prompt")
+        if self.choices > MAX_COMPLETIONS:
+            raise ApiError(
+                f"{self.choices} choices are asked for, and the limit is {MAX_COMPLETIONS}", "prompt"
+            )
         try:
             Request(self._prompts[0], **self._options.values)  # a bad option should not wait in the queue
         except RequestError as error:

@@ -57,13 +57,7 @@ class ChatCall(Call):
         template.finish()
 
     def _whole_choice(self, index: int, result: Result[Any]) -> Json:
-        message: Json = {"role": "assistant", "content": result.text, "refusal": None}
-        if result.tool_calls:
-            message["content"] = result.text or None
-            message["tool_calls"] = [call.to_dict() for call in result.tool_calls]
-        if result.reasoning:
-            message["reasoning_content"] = result.reasoning
-        return {"message": message, "logprobs": self._logprobs(result.steps)}
+        return {"message": result.message | {"refusal": None}, "logprobs": self._logprobs(result.steps)}
 
     def _partial_choice(self, index: int, output: Output | None) -> Json:
         if output is None:

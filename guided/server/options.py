@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from guided.sampling import SamplingOptions
+from guided.sampling import SamplingOptions, checks
 from guided.server.errors import ApiError
 from guided.server.fields import Fields
 
@@ -23,7 +23,6 @@ _OTHER_NAMES = {
     "reasoning_budget_tokens": "reasoning_budget",
     "thinking_budget_tokens": "reasoning_budget",
 }
-_UNLIMITED = 2**31 - 1
 
 # These label a request or hint at caching. No answer depends on them.
 _LABELS = (
@@ -56,7 +55,7 @@ class Options:
                 self.set(_OTHER_NAMES.get(spelling, spelling), body.take(spelling), spelling)
         for name in ("max_tokens", "reasoning_budget"):
             if self.values.get(name) == -1:  # as vLLM and llama-server write "no limit"
-                self.values[name] = _UNLIMITED
+                self.values[name] = checks.MOST
         for name in _LABELS:
             body.take(name)
         body.allow_only(_HARMLESS)

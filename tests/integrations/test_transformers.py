@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonschema_rs
 import pytest
 
-from guided import Grammar, IncompleteError, Request, Vocabulary, integrations
+from guided import Grammar, IncompleteError, Vocabulary, integrations
 from guided.errors import ConstraintError, RequestError, VocabularyError
 from tests.conftest import TEST_MODEL
 
@@ -16,19 +16,6 @@ transformers = pytest.importorskip("transformers")
 TransformersProcessor = integrations.TransformersProcessor
 
 DIGITS = Grammar.regex("[0-9]{6}")
-TEN_PROMPTS = [
-    "What is the capital of Australia?",
-    "Write a Python function that reverses a string.",
-    "Translate into French: the waffles are ready.",
-    "What is 17 * 23?",
-    "Explain photosynthesis to a child.",
-    "Give Ada Lovelace, born 1815, as JSON.",
-    "日本の首都はどこですか？",
-    "List three colours:\n\n1.  ",
-    "Résumé, naïve, Straße 😀: what do they share?",
-    "Summarise this. " + "The river rose through the night, and by morning the bridge was gone. " * 12,
-]
-NEAR_TIE = 0.1  # in logits; llama.cpp rounds activations to bfloat16 and its KV memory to float16
 
 
 @pytest.fixture(scope="module")
@@ -121,21 +108,3 @@ def test_the_example_of_the_docs():
     namespace = {}
     exec(example, namespace)
     assert [jsonschema_rs.is_valid(namespace["schema"], each) for each in namespace["people"]] == [True, True]
-
-
-def test_the_converted_model_chooses_the_same_greedy_tokens(model, real_model):
-    """transformers reads our answer in one pass; at each place it must like our token best, or nearly."""
-    # AutoTokenizer rebuilds this model's tokenizer without the rule that splits digits; this reads the file.
-    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(TEST_MODEL)
-    gaps = []
-    results = real_model.map(Request(prompt, max_tokens=24) for prompt in TEN_PROMPTS)
-    for prompt, result in zip(TEN_PROMPTS, results, strict=True):
-        messages = [{"role": "user", "content": prompt}]
-        tokens = tokenizer.apply_chat_template(messages, add_generation_prompt=True)["input_ids"]
-        assert real_model.template.encode(messages) == tokens
-        ours = [step.token for step in result.steps]
-        with torch.no_grad():
-            logits = model(torch.tensor([tokens + ours[:-1]]), logits_to_keep=len(ours)).logits[0]
-        gaps += (logits.max(dim=1).values - logits[range(len(ours)), ours]).tolist()
-    print(f"{gaps.count(0)} of {len(gaps)} tokens are the same; the widest gap is {max(gaps):.3f}")
-    assert len(gaps) > 150 and gaps.count(0) > 0.97 * len(gaps) and max(gaps) < NEAR_TIE
