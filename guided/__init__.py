@@ -3,30 +3,57 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from guided.errors import GrammarError, GuidedError, IncompleteError
+from guided.errors import (
+    ConstraintError,
+    GrammarError,
+    GuidedError,
+    IncompleteError,
+    InputError,
+    InvalidResultError,
+    MissingExtraError,
+    ModelError,
+    PromptTooLongError,
+    RequestError,
+    ResultError,
+    SamplingError,
+    TokenNotAllowedError,
+    VocabularyError,
+)
 
 if TYPE_CHECKING:
     from guided import sampling
     from guided.constraint import Constraint, Mask, Vocabulary, assert_replays, replay, sample
-    from guided.engine import Infill, Model, Output, Request, Result, Stream, ToolCall, load
+    from guided.engine import Infill, Model, Output, Request, Result, Stream, ToolCall, Usage, load
     from guided.grammar import Grammar
     from guided.schema import assert_valid, validate
 
 __all__ = [
     "Constraint",
+    "ConstraintError",
     "Grammar",
     "GrammarError",
     "GuidedError",
     "IncompleteError",
     "Infill",
+    "InputError",
+    "InvalidResultError",
     "Mask",
+    "MissingExtraError",
     "Model",
+    "ModelError",
     "Output",
+    "PromptTooLongError",
     "Request",
+    "RequestError",
     "Result",
+    "ResultError",
+    "SamplingError",
     "Stream",
+    "TokenNotAllowedError",
     "ToolCall",
+    "Usage",
     "Vocabulary",
+    "VocabularyError",
     "assert_replays",
     "assert_valid",
     "load",

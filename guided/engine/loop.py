@@ -6,14 +6,16 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from time import perf_counter
 
+from guided import limits
 from guided.backends.protocol import Backend, MemoryFullError
 from guided.engine.drafts import CostModel
+from guided.engine.fairness import Turns
 from guided.engine.job import Job
 from guided.engine.plan import Part, add_drafts, plan_pass
 from guided.engine.slots import Slots
-from guided.engine.turns import Turns
 from guided.errors import GuidedError, ModelError
 from guided.sampling.rows import Logits
+from guided.schema.patterns import pattern_time
 
 
 class Loop:
@@ -110,7 +112,8 @@ class Loop:
         if self._backend.has_idle_core:  # otherwise a mask thread would only hold up a thread of the pass
             for part in parts:
                 if part.rows:
-                    part.job.start_masks(part.draft)
+                    with pattern_time(limits.MAX_GUARD_PATTERN_SECONDS):
+                        part.job.start_masks(part.draft)
         rows = iter(self._backend.forward(feeds))
         choices = given = 0
         for part, feed in zip(parts, feeds, strict=True):

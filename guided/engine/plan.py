@@ -6,9 +6,9 @@ from itertools import accumulate
 
 from guided.backends.protocol import Backend, Feed
 from guided.engine.drafts import CostModel, Guess
+from guided.engine.fairness import Turns
 from guided.engine.job import Job
 from guided.engine.slots import Slot, Slots
-from guided.engine.turns import Turns
 
 # While others stream, a pass takes only this much time's worth of a long prompt.
 _PAUSE_SECONDS = 0.25
@@ -53,7 +53,8 @@ def plan_pass(slots: Slots, backend: Backend, costs: CostModel, turns: Turns) ->
     tokens_left, rows_left = backend.max_pass_tokens, backend.max_pass_rows
     if len(ready) > 1 and _is_answering(ready[0][1]):
         tokens_left = min(tokens_left, costs.tokens_within(_PAUSE_SECONDS))
-    long = [(slot, job) for slot, job in ready if len(job.tokens) - slot.agreed > backend.max_shared_tokens / 2]
+    most = backend.max_shared_tokens / 2
+    long = [(slot, job) for slot, job in ready if len(job.tokens) - slot.agreed > most]
     short = [entry for entry in ready if entry not in long]
     ready = long[:1] if turns.is_for_long_feed(has_long=bool(long), has_short=bool(short)) else short
     parts = []

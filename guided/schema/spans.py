@@ -4,6 +4,8 @@ import json
 import re
 from typing import NamedTuple
 
+from guided.schema.refs import escape
+
 _LEXEME = re.compile(rb'"(?:[^"\\]|\\.)*+"?|[][{}]|[^][{}",:\s]+', re.DOTALL)
 
 
@@ -32,7 +34,7 @@ def value_spans(text: bytes) -> list[Span]:
             name = names[-1]
             if name is None:
                 if match.end() < len(text):
-                    names[-1] = json.loads(lexeme).replace("~", "~0").replace("/", "~1")
+                    names[-1] = escape(json.loads(lexeme))
                 continue
             names[-1] = name + 1 if isinstance(name, int) else None
             pointer = f"{spans[open_spans[-1]].pointer}/{name}"
