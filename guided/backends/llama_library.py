@@ -31,7 +31,7 @@ def _on_log(level: int, text: bytes, _user_data: object) -> None:
 @cache
 def _initialise() -> None:
     # Our own callback, because llama-cpp-python's quiet mode hides errors too.
-    llama_cpp.llama_log_set(_on_log, None)  # type: ignore[arg-type]
+    llama_cpp.llama_log_set(_on_log, None)
     llama_cpp.llama_backend_init()
 
 

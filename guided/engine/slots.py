@@ -9,7 +9,7 @@ from guided.engine.job import Job
 
 # Fewer tokens than this are not worth a pass of waiting, or a search of the other slots.
 _WORTH_SHARING = 8
-# A finished job's tokens are overwritten freely unless there are more than this: a conversation may come back.
+# Up to this many of a finished job's tokens are overwritten freely; a longer conversation may come back.
 _WORTH_KEEPING = 512
 
 

@@ -36,10 +36,9 @@ def _split_at_tail(name: str, node: Node, depth: int) -> tuple[list[Node], list[
                 again += part_again
                 out += part_out
         case Sequence(parts=[*head, last]) if depth:
-            again, out = (
-                [Sequence([*head, joined(Alternatives, tails)])] if tails else []
-                for tails in _split_at_tail(name, last, depth - 1)
-            )
+            for found, tails in zip((again, out), _split_at_tail(name, last, depth - 1), strict=True):
+                if tails:
+                    found.append(Sequence([*head, joined(Alternatives, tails)]))
     return (again, out) if again else ([], [node])
 
 

@@ -3,7 +3,7 @@
 from guided.grammar.json.patterns.assertions import covering_language, pattern_language
 from guided.grammar.json.patterns.rendering import render_plain
 
-__all__ = ["covering_language", "is_expressible", "pattern_language", "plain_terminal"]
+__all__ = ["covering_language", "is_expressible", "pattern_language", "plain_terminal", "render_plain"]
 
 
 def is_expressible(pattern: str) -> bool:
