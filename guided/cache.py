@@ -1,13 +1,19 @@
-"""A cache for what is derived from users' texts, bounded in entries and in size."""
+"""Bounded caches: for what is derived from users' texts, and from a long-lived object."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import wraps
 from threading import Lock
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
+from weakref import WeakKeyDictionary
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+_ENTRIES_PER_OWNER = 32
+
+_by_owner: WeakKeyDictionary[Any, dict[Hashable, Any]] = WeakKeyDictionary()
+_owners_lock = Lock()
 
 
 def bounded_cache(
@@ -45,3 +51,21 @@ def bounded_cache(
         return cached
 
     return decorate
+
+
+def cached_for(owner: object, key: Hashable, build: Callable[[], R]) -> R:
+    """What `build` gave for this key and owner, such as a vocabulary.
+
+    It goes when the owner does, so it must not refer to the owner.
+    """
+    with _owners_lock:
+        cache = _by_owner.setdefault(owner, {})
+        value: R | None = cache.get(key)
+    if value is None:
+        value = build()  # outside the lock: slow work stalls nobody else
+    with _owners_lock:
+        cache.pop(key, None)
+        cache[key] = value
+        if len(cache) > _ENTRIES_PER_OWNER:
+            del cache[next(iter(cache))]
+    return value

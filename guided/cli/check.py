@@ -11,6 +11,7 @@ from guided.cli._terminal import write
 from guided.cli.options import FILE, schema_options
 from guided.constraint import Constraint, Vocabulary
 from guided.errors import InputError
+from guided.files.printable import printable
 from guided.grammar import Grammar
 from guided.grammar.json import JsonOptions
 from guided.grammar.json.report import explain_schema
@@ -34,7 +35,6 @@ def command(schema: Path, schema_options: dict[str, Any], as_json: bool) -> None
         write(json.dumps([finding._asdict() for finding in findings], indent=2) + "\n")
         return
     for pointer, enforcer, note in findings:
-        shown = json.dumps(pointer)[1:-1] if not pointer.isprintable() else pointer
-        write(f"{enforcer:<10}  #{shown}" + (f"  ({note})\n" if note else "\n"))
+        write(f"{enforcer:<10}  #{printable(pointer)}" + (f"  ({note})\n" if note else "\n"))
     counts = Counter(finding.enforcer for finding in findings)
     write(f"OK: {counts['mask']} masked, {counts['guard']} guarded, {counts['annotation']} annotated\n")

@@ -38,9 +38,9 @@ class Cursor:
         self._matcher = Matcher(vocabulary, grammar.compiled)
         self._guard = None
         if grammar.guards is not None:
-            from guided.constraint.guards import start_guard
+            from guided.constraint.guards import Guard
 
-            self._guard = start_guard(grammar.guards)
+            self._guard = Guard(grammar.guards)
 
     def copy(self) -> "Cursor":
         twin = object.__new__(Cursor)

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any, Literal
 
 from guided.constraint.mask import Mask
-from guided.constraint.printable import printable
 from guided.constraint.vocabulary import Vocabulary
 from guided.errors import GuidedError, InvalidResultError
+from guided.files.printable import printable
 from guided.grammar import Grammar
 
 Kind = Literal["ok", "outside_grammar", "incomplete", "non_canonical", "other_spelling"]

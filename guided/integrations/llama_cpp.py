@@ -1,19 +1,18 @@
 """A logits processor for llama-cpp-python's own `Llama` class."""
 
 import logging
+from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from guided.cache import cached_for
 from guided.constraint import Vocabulary
 from guided.errors import RequestError
 from guided.integrations.follower import Follower, TokenRows
 from guided.sampling.rows import Logits
 
 logger = logging.getLogger(__name__)
-
-_vocabularies: WeakKeyDictionary[Any, Vocabulary] = WeakKeyDictionary()
 
 
 class LlamaProcessor:
@@ -26,10 +25,10 @@ class LlamaProcessor:
     def __init__(self, llama: Any, grammar: Any) -> None:
         if getattr(llama, "draft_model", None) is not None:
             raise RequestError("a Llama with a draft_model shows its processors tokens that it may take back")
-        if not hasattr(llama, "model_path") or llama not in _vocabularies:
-            _vocabularies[llama] = Vocabulary.from_llama(llama)
-        self._end = _vocabularies[llama].eos
-        self._follower = Follower(_vocabularies[llama], grammar)
+        read = partial(Vocabulary.from_llama, llama)  # it refuses whatever is no Llama
+        vocabulary = cached_for(llama, Vocabulary, read) if hasattr(llama, "model_path") else read()
+        self._end = vocabulary.eos
+        self._follower = Follower(vocabulary, grammar)
         self._error: BaseException | None = None
 
     def __call__(self, input_ids: TokenRows, scores: Logits) -> Logits:

@@ -4,10 +4,10 @@ import math
 import tempfile
 import traceback
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from guided.cache import cached_for
 from guided.constraint import Mask, Vocabulary
 from guided.errors import RequestError, VocabularyError, requires_extra
 from guided.integrations.follower import Follower
@@ -17,8 +17,6 @@ with requires_extra("transformers"):
 
 # A processor is told nothing of the decoding method, so it is known by its function on the stack.
 _REFUSED_METHODS = {"_beam_search": "beam search", "_assisted_decoding": "assisted decoding"}
-
-_vocabularies: WeakKeyDictionary[Any, tuple[int, Vocabulary]] = WeakKeyDictionary()
 
 
 class TransformersProcessor:
@@ -75,9 +73,10 @@ def _vocabulary_of(tokenizer: Any) -> Vocabulary:
         raise VocabularyError(
             f"expected a Vocabulary or a tokenizer with a tokenizer.json, not a {type(tokenizer).__name__}"
         )
-    known = _vocabularies.get(tokenizer)
-    if known is None or known[0] != len(tokenizer):  # tokens may have been added
+
+    def read() -> Vocabulary:
         with tempfile.TemporaryDirectory() as folder:
             tokenizer.save_pretrained(folder)
-            known = _vocabularies[tokenizer] = len(tokenizer), Vocabulary.from_tokenizer_json(folder)
-    return known[1]
+            return Vocabulary.from_tokenizer_json(folder)
+
+    return cached_for(tokenizer, len(tokenizer), read)  # by its size, as tokens may have been added

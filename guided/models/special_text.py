@@ -11,7 +11,8 @@ import secrets
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
+
+from guided.cache import cached_for
 
 if TYPE_CHECKING:
     from guided.constraint import Vocabulary
@@ -47,13 +48,8 @@ class SpecialText:
         return {name[1:-1] for name in self._names if name[0] + name[-1] == "<>" and name[1:-1]}
 
 
-_BY_VOCABULARY: "WeakKeyDictionary[Vocabulary, SpecialText]" = WeakKeyDictionary()
-
-
 def special_text(vocabulary: "Vocabulary") -> SpecialText:
-    if vocabulary not in _BY_VOCABULARY:
-        _BY_VOCABULARY[vocabulary] = SpecialText(vocabulary.special_tokens)
-    return _BY_VOCABULARY[vocabulary]
+    return cached_for(vocabulary, SpecialText, lambda: SpecialText(vocabulary.special_tokens))
 
 
 def encode_raw(vocabulary: "Vocabulary", text: str) -> list[int]:

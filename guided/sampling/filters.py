@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from guided.cache import cached_for
 from guided.errors import SamplingError
 from guided.limits import MAX_BANNED_LENGTH
 from guided.sampling import checks
-from guided.sampling.per_vocabulary import cached
 from guided.sampling.phrases import START, Phrases, TokenTexts
 from guided.sampling.processor import LogitProcessor
 from guided.sampling.rows import Logits, Tokens
@@ -63,7 +63,7 @@ class TokenFilter(LogitProcessor):
             ]
             return np.where(passes, np.inf, -np.inf).astype(np.float32)
 
-        return cached(vocabulary, (TokenFilter, self._allow), build)
+        return cached_for(vocabulary, (TokenFilter, self._allow), build)
 
 
 class BanText(TokenFilter):
@@ -79,8 +79,10 @@ class BanText(TokenFilter):
 
     def prepare(self, vocabulary: Vocabulary) -> None:
         fold = self._ignore_case
-        texts = cached(vocabulary, (TokenTexts, fold), lambda: TokenTexts(vocabulary.token_bytes, fold))
-        self._phrases = cached(vocabulary, (Phrases, fold, self._texts), lambda: Phrases(texts, self._texts))
+        texts = cached_for(vocabulary, (TokenTexts, fold), lambda: TokenTexts(vocabulary.token_bytes, fold))
+        self._phrases = cached_for(
+            vocabulary, (Phrases, fold, self._texts), lambda: Phrases(texts, self._texts)
+        )
         super().prepare(vocabulary)
 
     def reset(self) -> None:

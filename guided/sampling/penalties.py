@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from guided.cache import cached_for
 from guided.sampling import checks
-from guided.sampling.per_vocabulary import cached
 from guided.sampling.processor import LogitProcessor
 from guided.sampling.rows import Logits, Tokens
 
@@ -35,7 +35,7 @@ class Penalties(LogitProcessor):
 
     def prepare(self, vocabulary: Vocabulary) -> None:
         if not self._penalize_newline:
-            self._is_newline = cached(
+            self._is_newline = cached_for(
                 vocabulary,
                 "newlines",
                 lambda: np.array([bool(data) and not data.strip(b"\r\n") for data in vocabulary.token_bytes]),

@@ -1,6 +1,6 @@
 """What a `$ref` points to, within one document. Nothing is fetched, and no file is read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin
@@ -59,6 +59,10 @@ DynamicScope = tuple[tuple[str, tuple[str, str]], ...]
 def escape(name: str) -> str:
     """`name` as one step of a JSON pointer."""
     return name.replace("~", "~0").replace("/", "~1")
+
+
+def pointer_to(path: Iterable[str | int]) -> str:
+    return "".join(f"/{escape(str(step))}" for step in path)
 
 
 class Resolver:

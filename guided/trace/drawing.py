@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
-from guided.constraint.printable import printable
+from guided.files.printable import printable
 from guided.trace.overrides import Override, overridden_steps
 from guided.trace.steps import Origin, Step
 

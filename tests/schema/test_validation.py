@@ -64,7 +64,7 @@ def test_keywords(schema, valid, invalid):
     [
         ({"properties": {"a/b": {"type": "null"}}}, {"a/b": True}, "#/a~1b: true is not of type null"),
         ({"required": ["a"]}, {}, '#: the required key "a" is missing'),
-        ({"additionalProperties": False}, {"x\n": 1}, r"#/x\u000a: this key is not allowed"),
+        ({"additionalProperties": False}, {"x\n": 1}, r"#/x\n: this key is not allowed"),
         ({"propertyNames": {"enum": ["a"]}}, {"b": 1}, '#/b: this key is not allowed: "b" is not one of "a"'),
         ({"uniqueItems": True}, [1, 2, 1], "#/2: 1 repeats item 0, and the items must be unique"),
         ({"oneOf": [True, True]}, 1, "#: 1 fits more than one option of oneOf"),

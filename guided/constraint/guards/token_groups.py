@@ -2,8 +2,8 @@
 
 import re
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
+from guided.cache import cached_for
 from guided.constraint.guards.tracker import STRING_BODY
 from guided.constraint.mask import Mask
 from guided.constraint.vocabulary import Vocabulary
@@ -16,9 +16,6 @@ _ONE_KEY = re.compile(rb'[^][{}"]*+"([^"\\]*+)"[^"]*+(?:"[^"]*+)?')
 _MARK = re.compile(rb'[\s:]*+(?:%s|[^][{},"\s])*+[][{},\s]' % _WHOLE_STRING, re.DOTALL)
 _FURTHER_DIGITS = re.compile(rb"(?<=[0-9])[0-9]+\Z")
 _SPACES = re.compile(rb"(%s)|[ \t\r\n]+" % _WHOLE_STRING, re.DOTALL)
-
-_quotes: WeakKeyDictionary[Vocabulary, Mask] = WeakKeyDictionary()
-_by_text: WeakKeyDictionary[Vocabulary, dict[bytes, list[int]]] = WeakKeyDictionary()
 
 
 class Closers(NamedTuple):
@@ -96,12 +93,13 @@ def groups_in(vocabulary: Vocabulary, mask: Mask) -> tuple[list[Group], list[Gro
 
 
 def tokens_by_text(vocabulary: Vocabulary) -> dict[bytes, list[int]]:
-    if vocabulary not in _by_text:
+    def build() -> dict[bytes, list[int]]:
         by_text: dict[bytes, list[int]] = {}
         for token, piece in enumerate(vocabulary.token_bytes):
             by_text.setdefault(piece, []).append(token)
-        _by_text[vocabulary] = by_text
-    return _by_text[vocabulary]
+        return by_text
+
+    return cached_for(vocabulary, tokens_by_text, build)
 
 
 def _has_mark(piece: bytes) -> bool:
@@ -123,8 +121,7 @@ def _head(piece: bytes) -> bytes:
 def _with_quotes(vocabulary: Vocabulary, mask: Mask) -> Mask:
     """The part of `mask` whose tokens hold a quote. Many masks have the same, and so share its memo."""
     if "quotes" not in mask.memo:
-        if vocabulary not in _quotes:
-            _quotes[vocabulary] = Mask.of(vocabulary, vocabulary.containing(b'"'))
-        mask.memo["quotes"] = vocabulary.masks.from_bits((mask.words & _quotes[vocabulary].words).tobytes())
+        quotes = cached_for(vocabulary, "quotes", lambda: Mask.of(vocabulary, vocabulary.containing(b'"')))
+        mask.memo["quotes"] = vocabulary.masks.from_bits((mask.words & quotes.words).tobytes())
     found: Mask = mask.memo["quotes"]
     return found

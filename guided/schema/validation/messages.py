@@ -8,7 +8,7 @@ from typing import Any
 
 from jsonschema import ValidationError
 
-from guided.schema.refs import escape
+from guided.schema.refs import pointer_to
 from guided.schema.validation.preparing import REFUSAL, STRICT_INTEGER
 from guided.schema.validation.problems import Problem
 
@@ -48,7 +48,7 @@ def problems_of(errors: Iterable[ValidationError]) -> Iterator[Problem]:
     waiting = [("", error) for error in errors][::-1]
     while waiting:
         parent, error = waiting.pop()
-        pointer = parent + "".join(f"/{escape(str(step))}" for step in error.path)
+        pointer = parent + pointer_to(error.path)
         if intended := _errors_of_the_intended_option(error):
             waiting += [(pointer, inner) for inner in reversed(intended)]
         elif error.validator == REFUSAL:

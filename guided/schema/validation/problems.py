@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from guided.files.printable import printable
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -16,5 +18,4 @@ class Problem:
     def __str__(self) -> str:
         place = "".join(f"{part}:" for part in (self.file, self.line) if part is not None)
         # A key may hold a line break, and one problem is one line.
-        pointer = "".join(char if char.isprintable() else f"\\u{ord(char):04x}" for char in self.pointer)
-        return f"{place} #{pointer}: {self.message}".lstrip()
+        return f"{place} #{printable(self.pointer)}: {self.message}".lstrip()

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator, validators
 
 from guided.errors import InputError
 from guided.limits import MAX_DOCUMENT_DEPTH
-from guided.schema.refs import escape
+from guided.schema.refs import pointer_to
 from guided.schema.source import parse_schema
 from guided.schema.validation.keywords import KEYWORDS
 from guided.schema.validation.messages import problems_of
@@ -55,7 +55,7 @@ def _foreign_parts(value: Any) -> Iterator[Problem]:
     while waiting:
         part, path = waiting.pop()
         if fault := _fault(part):
-            yield Problem("".join(f"/{escape(str(step))}" for step in path), fault)
+            yield Problem(pointer_to(path), fault)
         elif isinstance(part, dict | list):
             if len(path) >= MAX_DOCUMENT_DEPTH:
                 raise InputError(f"the value is nested deeper than the limit of {MAX_DOCUMENT_DEPTH} levels")

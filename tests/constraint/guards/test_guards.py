@@ -4,7 +4,7 @@ import random
 import pytest
 
 from guided import Constraint, Grammar, GrammarError
-from guided.constraint.guards import start_guard
+from guided.constraint.guards import Guard
 from guided.constraint.matcher import Matcher
 from guided.errors import TokenNotAllowedError
 from tests.grammar.json.random_schemas import oracle, random_schema
@@ -127,7 +127,7 @@ def test_a_random_model_meets_no_dead_end_and_ends_valid():
 def test_the_vetoes_are_the_tokens_that_fail_when_tried(schema):
     vocabulary, grammar, rng = merged_vocabulary(), Grammar.json_schema(schema), random.Random(1)
     for _ in range(4):
-        matcher, guard = Matcher(vocabulary, grammar.compiled), start_guard(grammar.guards)
+        matcher, guard = Matcher(vocabulary, grammar.compiled), Guard(grammar.guards)
         for _ in range(25):
             mask = matcher.compute_mask()
             pieces = {token: vocabulary.token_bytes[token] for token in mask.tokens().tolist()}
