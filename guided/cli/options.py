@@ -142,10 +142,11 @@ def _grammar(
 def _schema_grammar(given: str, options: dict[str, Any]) -> "Grammar[Any]":
     """The flag names the language, so the file need not: it may be a pipe, or have any extension."""
     from guided.grammar import Grammar
+    from guided.grammar.grammar_files import language_of
 
     if given.lstrip().startswith("{") and not os.path.exists(given):
         return Grammar.json_schema(given, **options)
-    if given.lower().endswith((".json", ".yaml", ".yml", ".lark", ".gbnf", ".regex", ".choices")):
+    if language_of(given):
         return Grammar.from_file(given, **options)
     return Grammar.json_schema(Path(given), **options)
 

@@ -25,11 +25,17 @@ _KINDS: dict[str, "Kind"] = {
 }
 
 
-def read_grammar(path: str | os.PathLike[str]) -> tuple["Kind", str]:
-    """The language of a file, and its text as `Grammar.source`."""
+def language_of(path: str | os.PathLike[str]) -> "Kind | None":
     name = os.fspath(path).lower()
-    kind = next((kind for extension, kind in _KINDS.items() if name.endswith(extension)), None)
-    if kind is None:
+    return next((kind for extension, kind in _KINDS.items() if name.endswith(extension)), None)
+
+
+def read_grammar(path: str | os.PathLike[str]) -> tuple["Kind", str]:
+    """The language of a file, and its text as `Grammar.source`.
+
+    Spaces that end a choice or a regex are dropped unless escaped: nobody sees them in an editor.
+    """
+    if (kind := language_of(path)) is None:
         raise InputError(f"{path}: the extension must name the language, as one of {', '.join(_KINDS)}")
     if kind == "json_schema":
         return kind, schema_file_text(path)
@@ -40,7 +46,9 @@ def read_grammar(path: str | os.PathLike[str]) -> tuple["Kind", str]:
     if not lines:
         raise InputError(f"{path} is empty")
     if kind == "choice":
-        return kind, choice.source_of(lines)
+        return kind, choice.source_of(line.rstrip() for line in lines)
     if len(lines) > 1:
         raise InputError(f"{path} has {len(lines)} lines, and a regex takes one; write a line break as \\n")
-    return kind, lines[0]
+    pattern = lines[0].rstrip()
+    ends_in_escape = (len(pattern) - len(pattern.rstrip("\\"))) % 2
+    return kind, lines[0][: len(pattern) + ends_in_escape]

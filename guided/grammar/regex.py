@@ -1,12 +1,20 @@
 """A regular expression that the whole text must match."""
 
+import re
+
 from guided.errors import GrammarError
 from guided.grammar.json.patterns import pattern_language, render_plain
 from guided.grammar.json.patterns.emptiness import is_empty
 
+_NO_LEAST = re.compile(r"(?<!\\)\{(,[0-9]{1,20})\}")
+
 
 def compile_regex(pattern: str) -> str:
     """Read like a schema's pattern, so `\\d` and `\\w` are ASCII; llguidance's own take all of Unicode."""
+    if unclear := _NO_LEAST.search(pattern):
+        raise GrammarError(
+            f"{unclear[0]} is a count in Python but text in a schema: write {{0{unclear[1]}}}, or escape it"
+        )
     language = pattern_language(pattern, whole=True)
     if language is None:
         raise GrammarError(

@@ -16,6 +16,7 @@ AS_SAVED = {
     "plain": lambda text: text.encode(),
     "BOM and CRLF": lambda text: (text + "\n").replace("\n", "\r\n").encode("utf-8-sig"),
     "blank lines": lambda text: f"\n{text}\n".replace("\n", "\n\n").encode(),
+    "trailing spaces": lambda text: f"{text}\n".replace("\n", "  \n").encode(),
     "UTF-16": lambda text: text.encode("utf-16"),
 }
 
@@ -29,6 +30,12 @@ def test_each_language_however_it_was_saved(tmp_path, name, saved):
     grammar = Grammar.from_file(path)
     assert replay(Vocabulary.of_bytes(), grammar, text).ok
     assert not replay(Vocabulary.of_bytes(), grammar, text + "\r").ok
+
+
+@pytest.mark.parametrize(("line", "pattern"), [("a\\  ", "a\\ "), ("a\\\\ ", "a\\\\")])
+def test_an_escaped_space_may_end_a_regex(tmp_path, line, pattern):
+    (tmp_path / "a.regex").write_text(line)
+    assert Grammar.from_file(tmp_path / "a.regex").source == pattern
 
 
 def test_a_path_given_as_a_schema_may_have_any_name(tmp_path):
@@ -47,6 +54,7 @@ def test_a_schema_may_refer_to_a_file_beside_it(tmp_path):
     [
         ("a.txt", "a", {}, InputError, "extension must name the language"),
         ("a.regex", "a\nb", {}, InputError, "has 2 lines"),
+        ("a.regex", "a{,3}", {}, GrammarError, "write {0,3}"),
         ("a.choices", "\n", {}, InputError, "is empty"),
         ("a.gbnf", "\nroot ::= b", {}, GrammarError, "line 2"),
         ("a.ll.json", "{\n,", {}, GrammarError, "line 2"),
