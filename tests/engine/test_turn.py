@@ -8,7 +8,7 @@ from guided import Grammar, Model, Request
 from guided.backends.scripted import ScriptedBackend, noise
 from guided.errors import RequestError
 from tests.engine.scripts import CHATML, vocabulary_with
-from tests.engine.test_tools import ADD, ANSWER, HERMES, assert_valid_calls, tool
+from tests.engine.tool_examples import ADD, ANSWER, HERMES, assert_valid_calls, tool
 
 TAGS = ("<think>", "</think>", "<tool_call>", "</tool_call>")
 PIECES = (
