@@ -54,7 +54,7 @@ def _json_rows(path: Path) -> Generator[Row, None, None]:
             columns = parse_json(line, first_line=line_number)
             if not isinstance(columns, dict):
                 raise InputError(f'line {line_number}: a row is an object, like {{"prompt": "Hi"}}')
-            yield Row(number, columns)
+            yield Row(number, {canonical_name(name): value for name, value in columns.items()} | columns)
         except InputError as error:
             yield Row(number, _id_in(line), str(error))
 

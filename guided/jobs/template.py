@@ -11,12 +11,15 @@ from guided.jobs.rows import canonical_name
 # Braces around anything else stay as they are, so that a prompt can show JSON without escapes.
 _NAME = r"(\w(?:[^{}\"':\n]*[^{}\"':\s])?)"
 _PLACE = re.compile(r"\{\{ *" + _NAME + r" *\}\}|\{" + _NAME + r"\}")
+_FORMATTED = re.compile(r"\{\w+(?:![rsa]|:[<>^]\d+|:[\d,]*\.\d+[a-z%]?|:\d*[,d])\}")
 
 
 class Template:
     """Unlike `str.format`, it only looks names up, and a name may hold spaces and dots."""
 
     def __init__(self, text: str) -> None:
+        if formatted := _FORMATTED.search(text):  # left as it is, it would reach the model unfilled
+            raise InputError(f"a template takes a column's name alone, with no format as in {formatted[0]}")
         self.text = text
         self._names = {double or single for double, single in _PLACE.findall(text)}
         if not self._names:

@@ -92,3 +92,9 @@ def test_a_broken_row_keeps_its_id_where_that_is_whole(tmp_path):
         tmp_path, "in.jsonl", '{"x": NaN, "id": "a"}\n{"id": "b", "prompt": "H\n{"id": "cut\n{"id": 12\n'
     )
     assert [(row.id, bool(row.problem)) for row in rows] == [("a", True), ("b", True), (3, True), (4, True)]
+
+
+def test_json_lines_exported_from_a_spreadsheet_keep_their_id_and_prompt(tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"ID": "a", "Prompt": "Hi"}\n{"id": "b", "ID": "c", "prompt": "Ho"}')
+    rows = read_rows(tmp_path / "in.jsonl", lambda columns: None)
+    assert [(row.id, row.columns["prompt"]) for row in rows] == [("a", "Hi"), ("b", "Ho")]

@@ -80,3 +80,9 @@ def test_bad_rows(row, message):
 def test_a_bad_task_fails_before_any_row(arguments):
     with pytest.raises(GuidedError):
         Task(**arguments)
+
+
+@pytest.mark.parametrize("place", ["{price:.2f}", "{name!r}", "{name:>10}", "{count:,}"])
+def test_a_format_in_a_template_is_refused_not_sent_unfilled(place):
+    with pytest.raises(GuidedError, match="no format"):
+        Task(template="{item} " + place)
