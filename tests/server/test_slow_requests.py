@@ -1,6 +1,5 @@
 import time
 
-from guided.engine import turns
 from guided.engine.sequence import Generation
 from guided.server import Settings
 from tests.server.harness import error_of, serving
@@ -17,7 +16,7 @@ def test_a_request_that_is_slow_at_every_token_is_ended(monkeypatch):
     read = Generation.read
 
     def read_slowly(self, *arguments):
-        time.sleep(turns._TURN_SECONDS * 1.1)
+        time.sleep(fairness._TURN_SECONDS * 1.1)
         return read(self, *arguments)
 
     with serving(Settings(grammar_seconds=1)) as served:
