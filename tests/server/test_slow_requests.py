@@ -1,5 +1,6 @@
 import time
 
+from guided.engine import fairness
 from guided.engine.sequence import Generation
 from guided.server import Settings
 from tests.server.harness import error_of, serving
