@@ -20,7 +20,7 @@ from guided.sampling.rows import Logits
 DEFAULT_CONTEXT = 8192
 _PASS_TOKENS = 512
 _PASS_ROWS = 128
-# From 64 tokens on, attention on a CPU works in tiles, and so does the sums of every slot for every token.
+# From 64 tokens on, attention on a CPU works in tiles, where each token pays for the KV of every slot.
 _CPU_SHARED_TOKENS = 63
 _NO_ROOM = 1
 
