@@ -76,8 +76,10 @@ class Guard:
         with_marks, others = groups_in(vocabulary, mask)
         if position.mode in _BEFORE_SCALAR and _takes_any_scalar(frame):
             others = [g for g in others if g.key is None or g.key in frame.seen] if is_key_next else []
+            if not is_key_next and _takes_any_comma(frame):
+                with_marks = [group for group in with_marks if group.goes_far]
         vetoed: list[int] = []
-        for heads, tokens, _ in with_marks + others:
+        for heads, tokens, *_ in with_marks + others:
             if not self._passes(heads[0]):
                 vetoed += tokens
             elif len(tokens) > len(heads) or vocabulary.token_bytes[tokens[0]] != heads[0]:
@@ -135,8 +137,9 @@ class Guard:
         if self._tails and self._tails[0] is frame and self._tails[1] is mask:
             return self._tails[2]
         vetoed: list[int] = []
-        for tokens in closers.by_tail.values():
-            if frame.is_unique and tokens[0] in closers.with_whole_key:
+        is_calm, is_unique = _takes_any_scalar(frame) and _takes_any_comma(frame), frame.is_unique
+        for tokens in closers.going_far if is_calm else closers.by_tail.values():
+            if is_unique and tokens[0] in closers.with_whole_key:
                 continue
             if self._failing(vocabulary, [token for token in tokens if token not in taken][:1]):
                 vetoed += tokens
@@ -173,6 +176,11 @@ def _takes_any_scalar(frame: Frame) -> bool:
     if not frame.kind or len(frame.forms) > 1 or frame.may_repeat or frame.is_unique or frame.is_judged:
         return False
     return not frame.forms or not _has_guarded_child(frame.forms[0])
+
+
+def _takes_any_comma(frame: Frame) -> bool:
+    """Whether the grammar alone also decides if another item or key can follow."""
+    return not any(form.needs_watching or form.hides_counts for form in frame.forms)
 
 
 @lru_cache(maxsize=64)

@@ -1,7 +1,5 @@
 """Looks ahead, byte by byte, to tell whether a position at risk can still be finished."""
 
-from collections.abc import Iterator
-
 from guided.constraint.guards.risk import Risk, risk_at
 from guided.constraint.guards.tracker import WHITESPACE, Mode, Position, advance
 from guided.constraint.matcher import Matcher
@@ -36,15 +34,15 @@ class Scout:
 
     def is_dead_end(self, position: Position, path: bytes) -> bool:
         """`path` leads from the text so far to `position`."""
-        if not risk_at(position):
+        if not (risk := risk_at(position)):
             return False
         steps = 0
-        stack = [(position, self._caught_up(), path, 0)]
+        stack = [(position, risk, self._caught_up(), path, 0)]
         while stack:
-            position, before, path, events = stack.pop()
+            position, risk, before, path, events = stack.pop()
             matcher = before.copy()
             matcher.feed(path)
-            risk, ways = risk_at(position), list(self._ways(matcher, position))
+            ways = self._ways(matcher, position)
             steps += _STEPS[risk]
             is_trusted = events >= _ENOUGH_EVENTS or (
                 position.mode <= Mode.IN_BARE and len(ways) >= _WIDE_CHOICE
@@ -58,18 +56,23 @@ class Scout:
             for way in ways:
                 after, length = advance(position, way)
                 if length == len(way):
-                    if not risk_at(after):
+                    if not (risk := risk_at(after)):
                         return False
-                    stack.append((after, matcher, way, events + (_ends_something(position, after))))
+                    stack.append((after, risk, matcher, way, events + _ends_something(position, after)))
         return True
 
-    def _ways(self, matcher: Matcher, position: Position) -> Iterator[bytes]:
+    def _ways(self, matcher: Matcher, position: Position) -> list[bytes]:
         if forced := matcher.forced_bytes():
-            yield forced
-        elif not matcher.is_stopped:
-            ways = [bytes([token]) for token in matcher.compute_mask().tokens().tolist() if token < 256]
-            is_space_optional = self._guards.options.layout is None and position.mode > Mode.IN_STRING
-            yield from (way for way in ways if not (is_space_optional and way in WHITESPACE))
+            return [forced]
+        if matcher.is_stopped:
+            return []
+        is_space_optional = self._guards.options.layout is None and position.mode > Mode.IN_STRING
+        mask, key = matcher.compute_mask(), ("ways", is_space_optional)
+        if key not in mask.memo:
+            ways = [bytes([token]) for token in mask.tokens().tolist() if token < 256]
+            mask.memo[key] = [way for way in ways if not (is_space_optional and way in WHITESPACE)]
+        found: list[bytes] = mask.memo[key]
+        return found
 
     def _caught_up(self) -> Matcher:
         """Copies share the matcher, so it is replaced and never moved."""

@@ -1,6 +1,7 @@
 """The tokens of a mask, grouped by what they do to a JSON text. Masks recur, and keep their groups."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from guided.cache import cached_for
@@ -16,6 +17,10 @@ _ONE_KEY = re.compile(rb'[^][{}"]*+"([^"\\]*+)"[^"]*+(?:"[^"]*+)?')
 _MARK = re.compile(rb'[\s:]*+(?:%s|[^][{},"\s])*+[][{},\s]' % _WHOLE_STRING, re.DOTALL)
 _FURTHER_DIGITS = re.compile(rb"(?<=[0-9])[0-9]+\Z")
 _SPACES = re.compile(rb"(%s)|[ \t\r\n]+" % _WHOLE_STRING, re.DOTALL)
+_STRINGS = re.compile(_WHOLE_STRING, re.DOTALL)
+_BRACKET = re.compile(rb"[][{}]|[^\s,:]\s")
+# A few thousand tokens of a vocabulary come up here, again and again.
+_KEPT_PIECES = 8192
 
 
 class Closers(NamedTuple):
@@ -25,6 +30,8 @@ class Closers(NamedTuple):
     by_tail: dict[bytes, list[int]]
     with_whole_key: list[int]
     with_mark: list[int]
+    going_far: list[list[int]]
+    """The lists of `by_tail` that reach a bracket or hold a whole key."""
 
 
 class Group(NamedTuple):
@@ -34,22 +41,26 @@ class Group(NamedTuple):
     tokens: list[int]
     key: str | None = None
     """The one key that they can hold, if that is plain to see."""
+    goes_far: bool = True
+    """Whether, from before a value, they reach a bracket or hold a whole key."""
 
 
 def closers_in(vocabulary: Vocabulary, mask: Mask, is_escaped: bool) -> Closers:
     key, mask = ("closers", is_escaped), _with_quotes(vocabulary, mask)
     if key not in mask.memo:
-        closers = Closers({}, {}, [], [])
+        closers = Closers({}, {}, [], [], [])
         for token in mask.tokens().tolist():
-            piece = vocabulary.token_bytes[token]
-            body = STRING_BODY.match(piece, is_escaped)
-            if body and (tail := piece[body.end() :]).startswith(b'"'):
-                closers.by_body.setdefault(piece[: body.end()], []).append(token)
+            body, tail = _split_at_quote(vocabulary.token_bytes[token], is_escaped)
+            if tail:
+                closers.by_body.setdefault(body, []).append(token)
                 closers.by_tail.setdefault(tail, []).append(token)
-                if _WHOLE_LATER_KEY.search(tail):
-                    closers.with_whole_key.append(token)
-                if _has_mark(tail[1:]):
-                    closers.with_mark.append(token)
+        for tail, tokens in closers.by_tail.items():
+            if _WHOLE_LATER_KEY.search(tail):
+                closers.with_whole_key.extend(tokens)
+            if _has_mark(tail[1:]):
+                closers.with_mark.extend(tokens)
+            if _goes_far(b'"' + tail):
+                closers.going_far.append(tokens)
         mask.memo[key] = closers
     found: Closers = mask.memo[key]
     return found
@@ -65,7 +76,7 @@ def with_whole_key(vocabulary: Vocabulary, mask: Mask, is_key_next: bool) -> dic
         by_key: dict[str | None, list[int]] = {}
         for token in mask.tokens().tolist():
             piece = vocabulary.token_bytes[token]
-            if _WHOLE_LATER_KEY.search(b"," * is_key_next + piece):
+            if piece.count(b'"') > 1 and _WHOLE_LATER_KEY.search(b"," * is_key_next + piece):
                 by_key.setdefault(_one_key(piece), []).append(token)
         mask.memo[key] = by_key
     found: dict[str | None, list[int]] = mask.memo[key]
@@ -78,9 +89,9 @@ def groups_in(vocabulary: Vocabulary, mask: Mask) -> tuple[list[Group], list[Gro
         groups: dict[bytes, Group] = {}
         for token in mask.tokens().tolist():
             if piece := vocabulary.token_bytes[token]:
-                head = _head(piece)
-                shape = _SPACES.sub(lambda match: match[1] or b" ", head)
-                group = groups.get(shape) or groups.setdefault(shape, Group([], [], _one_key(head)))
+                head, shape = _head_and_shape(piece)
+                if (group := groups.get(shape)) is None:
+                    group = groups[shape] = Group([], [], _one_key(head), _goes_far(head))
                 group.tokens.append(token)
                 if head not in group.heads:
                     group.heads.append(head)
@@ -100,6 +111,26 @@ def tokens_by_text(vocabulary: Vocabulary) -> dict[bytes, list[int]]:
         return by_text
 
     return cached_for(vocabulary, tokens_by_text, build)
+
+
+@lru_cache(_KEPT_PIECES)
+def _split_at_quote(piece: bytes, is_escaped: bool) -> tuple[bytes, bytes]:
+    """What `piece` adds to a string, and the rest from the closing quote on, if it has one."""
+    body = STRING_BODY.match(piece, is_escaped)
+    end = body.end() if body else 0
+    return (piece[:end], piece[end:]) if piece.startswith(b'"', end) else (piece, b"")
+
+
+@lru_cache(_KEPT_PIECES)
+def _head_and_shape(piece: bytes) -> tuple[bytes, bytes]:
+    head = _head(piece)
+    return head, _SPACES.sub(lambda match: match[1] or b" ", head)
+
+
+@lru_cache(_KEPT_PIECES)
+def _goes_far(piece: bytes) -> bool:
+    """Whether text from before a value has a whole key, a bracket, or the space that leads to one."""
+    return bool(_WHOLE_LATER_KEY.search(piece) or _BRACKET.search(_STRINGS.sub(b"0", _head(piece))))
 
 
 def _has_mark(piece: bytes) -> bool:

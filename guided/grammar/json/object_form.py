@@ -46,7 +46,7 @@ class ObjectForm(Form):
     `shape` may have fewer witnesses than the case; a guard then looks for them.
     """
 
-    __slots__ = ("named", "shape", "tally", "unnamed")
+    __slots__ = ("_last_asked", "named", "shape", "tally", "unnamed")
 
     def __init__(
         self, case: Case, shape: Objects, node_of: Callable[[Term], Node], keys_of: Callable[[Term], Node]
@@ -60,6 +60,7 @@ class ObjectForm(Form):
         elif any(form.is_guarded for entry in classes for form in entry.keys.forms):
             self.relaxed = _RULES
         self.shape = shape
+        self._last_asked: tuple[str | int | None, list[Member]] = None, []
         self.tally = self._tally(len(classes))
         self.named = {
             name: Member(name, node_of(shape.properties[name]), () if name in shape.required else (0,))
@@ -109,11 +110,16 @@ class ObjectForm(Form):
         return (key for key, node in nodes if any(form.is_vast for form in node.forms))
 
     def nodes_at(self, position: str | int) -> Sequence[Node]:
-        if position in self.named:
-            members = [self.named[str(position)]]
-        else:
-            members = [m for m in self.unnamed if isinstance(m.key, Node) and m.key.term.verdict(position)]
+        members = [self.named[str(position)]] if position in self.named else self._members_for(position)
         return [member.value for member in members if member.value.is_live]
+
+    def _members_for(self, key: str | int) -> list[Member]:
+        """The answer is kept, as the guard asks about the same key for each token of its value."""
+        asked, members = self._last_asked
+        if asked != key:
+            members = [m for m in self.unnamed if isinstance(m.key, Node) and m.key.term.verdict(key)]
+            self._last_asked = key, members
+        return members
 
     def unfinished(self, content: Any, last_key: str | None) -> Unfinished:
         return Unfinished("object", content, partial(self.may_follow, last_key), self.may_grow(last_key))

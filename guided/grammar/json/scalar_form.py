@@ -19,16 +19,21 @@ from guided.schema.algebra.strings import Strings
 
 
 class ScalarForm(Form):
-    __slots__ = ("terminal",)
+    __slots__ = ("_is_endless", "terminal")
 
     def __init__(self, case: Case, terminal: str, relaxed: tuple[str, ...] = ()) -> None:
         super().__init__(case, relaxed)
         self.terminal = terminal
+        self._is_endless: bool | None = None
 
     @property
     def is_endless(self) -> bool:
-        shape = self.case.shape
-        return isinstance(shape, Strings) and shape == Strings(shape.min_length, excluded=shape.excluded)
+        if self._is_endless is None:
+            shape = self.case.shape
+            self._is_endless = isinstance(shape, Strings) and shape == Strings(
+                shape.min_length, excluded=shape.excluded
+            )
+        return self._is_endless
 
     @property
     def is_vast(self) -> bool:

@@ -47,6 +47,18 @@ STEERING = {
     "and so is its backreference": ({"type": "string", "pattern": "^(a|b)\\1$"}, '"ab'),
     "a map's key is not repeated": ({"type": "object"}, '{"a":{"a":1},"a"'),
     "a map's keys run out": ({"type": "object", "propertyNames": {"enum": ["s", "m"]}}, '{"m":1,"s":2,'),
+    "keys run out around a value that has no guard": (
+        {
+            "type": "object",
+            "propertyNames": {"enum": ["a"]},
+            "additionalProperties": record(b={"type": "string"}),
+        },
+        '{"a":{"b":"x"},',
+    ),
+    "a guard holds after a member that has none": (
+        record(a={"type": "string"}, b=unique({"const": "a"})),
+        '{"a":"x","b":["a",',
+    ),
     "a key that needs a skipped one is not begun": (DEPENDENT, '{"a0":null,"b9'),
 }
 

@@ -6,7 +6,7 @@ import regress
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from guided.grammar.json.patterns import is_expressible, plain_terminal
+from guided.grammar.json.patterns import is_expressible, pattern_language, render_plain
 from guided.grammar.json.strings import string_terminal
 from guided.schema.formats import FORMATS, format_matches
 from tests.grammar.json.terminal import Terminal, quoted
@@ -113,7 +113,7 @@ def test_a_string_has_one_spelling(spelling):
 
 
 def test_a_plain_terminal_matches_whole_texts_with_no_escapes():
-    terminal = Terminal(plain_terminal(r'(?!x)\w"\n'))
+    terminal = Terminal(render_plain(pattern_language(r'(?!x)\w"\n', whole=True)))
     assert [terminal.accepts(text) for text in ('a"\n', 'x"\n', 'aa"\n')] == [True, False, False]
 
 
