@@ -14,7 +14,7 @@ from guided import Grammar, Model, Request, Vocabulary
 from guided.backends.scripted import ScriptedBackend, noise
 
 # Nearly every token is allowed, yet llguidance's shortcut for plain strings does not apply.
-SLOW_GRAMMAR = Grammar.regex(r"([^q]|q[^u]){100000}")
+SLOW_GRAMMAR = Grammar.regex(r"([^q]|q[^u]){1000}")
 REQUEST = Request(
     "Once", SLOW_GRAMMAR, raw=True, max_tokens=200, temperature=1.0, top_k=40, seed=0, drafts=False
 )
