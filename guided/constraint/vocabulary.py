@@ -167,6 +167,10 @@ class Vocabulary:
     def is_ordinary(self, token: int) -> bool:
         return bool(self.token_bytes[token]) and token not in self.markers
 
+    def tokens_of(self, piece: bytes) -> list[int]:
+        """Every token whose bytes are exactly `piece`."""
+        return self._encoder.tokens_of(piece)
+
     def tokens_at(self, data: bytes, start: int) -> Iterator[int]:
         """The tokens whose text or name `data` holds at `start`, longest first; ends are left out."""
         for end in range(min(len(data), start + self.longest_token), start, -1):

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property, lru_cache
 
+import numpy as np
+
 from guided.errors import VocabularyError
 
 Tokenize = Callable[[str], Sequence[int]]
@@ -41,6 +43,9 @@ class Encoder:
         if not rest:
             return tokens
         return self._call_tokenizer(first) + [token for part in rest for token in self.encode(part.encode())]
+
+    def tokens_of(self, piece: bytes) -> list[int]:
+        return [*self._left_out.get(piece, ()), *([self.ids[piece]] if piece in self.ids else ())]
 
     def _encode(self, data: bytes) -> list[int]:
         return self._encode_as_model(data) or self._encode_greedily(data)
@@ -118,6 +123,15 @@ class Encoder:
             for token, piece in enumerate(self._token_bytes)
             if piece and token not in self._special_names
         }
+
+    @cached_property
+    def _left_out(self) -> dict[bytes, list[int]]:
+        """The few tokens with text that `ids` lacks, by their bytes."""
+        left_out: dict[bytes, list[int]] = {}
+        for token in np.delete(np.arange(len(self._token_bytes)), list(self.ids.values())).tolist():
+            if piece := self._token_bytes[token]:
+                left_out.setdefault(piece, []).append(token)
+        return left_out
 
     @cached_property
     def _longest_by_first_byte(self) -> list[int]:

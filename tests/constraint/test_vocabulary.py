@@ -140,6 +140,14 @@ def test_a_tokenize_callback_takes_text_or_bytes(kind):
     assert vocabulary.encode("baa") == [2, 1]  # the callback's answer spells another text
 
 
+def test_tokens_that_are_alike_are_all_found(vocabulary_named):
+    vocabulary = vocabulary_named("llama-spm")
+    for piece, count in [(b"a", 2), (b" the", 1), (b"no such token", 0)]:
+        alike = [token for token, text in enumerate(vocabulary.token_bytes) if text == piece]
+        assert vocabulary.tokens_of(piece) == alike
+        assert len(alike) == count
+
+
 def test_show_is_one_printable_line(small):
     tokens = [*small.encode("abc\n\x1b"), 0xC3, small.eos, small.special_tokens["<think>"]]
     assert small.show(tokens) == r"'abc' '\n' '\x1b' b'\xc3' <eos> <think>"

@@ -7,13 +7,7 @@ from itertools import islice
 from guided.constraint.guards.frames import Frame, document_frame
 from guided.constraint.guards.risk import Risk, risk_at, taken_endings
 from guided.constraint.guards.scout import Scout
-from guided.constraint.guards.token_groups import (
-    Closers,
-    closers_in,
-    groups_in,
-    tokens_by_text,
-    with_whole_key,
-)
+from guided.constraint.guards.token_groups import Closers, closers_in, groups_in, with_whole_key
 from guided.constraint.guards.tracker import Mode, Position, advance, decode_string
 from guided.constraint.mask import Mask
 from guided.constraint.vocabulary import Vocabulary
@@ -197,10 +191,10 @@ def _going_on(
     if risk and tokens is not None and (len(tokens) <= _FEW_TOKENS or has_exponent):
         yield from tokens
     elif risk == Risk.REPEAT:
-        by_text, longest = tokens_by_text(vocabulary), vocabulary.longest_token
+        longest = vocabulary.longest_token
         starts = {
             ending[:end] for ending in taken_endings(inside) for end in range(1, 1 + len(ending[:longest]))
         }
         yield from filter(
-            mask.allows, (t for head in heads for start in starts for t in by_text.get(head + start, ()))
+            mask.allows, (t for head in heads for start in starts for t in vocabulary.tokens_of(head + start))
         )

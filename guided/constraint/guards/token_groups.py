@@ -103,16 +103,6 @@ def groups_in(vocabulary: Vocabulary, mask: Mask) -> tuple[list[Group], list[Gro
     return found
 
 
-def tokens_by_text(vocabulary: Vocabulary) -> dict[bytes, list[int]]:
-    def build() -> dict[bytes, list[int]]:
-        by_text: dict[bytes, list[int]] = {}
-        for token, piece in enumerate(vocabulary.token_bytes):
-            by_text.setdefault(piece, []).append(token)
-        return by_text
-
-    return cached_for(vocabulary, tokens_by_text, build)
-
-
 @lru_cache(_KEPT_PIECES)
 def _split_at_quote(piece: bytes, is_escaped: bool) -> tuple[bytes, bytes]:
     """What `piece` adds to a string, and the rest from the closing quote on, if it has one."""
