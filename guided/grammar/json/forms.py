@@ -65,6 +65,11 @@ class Form:
         return False
 
     @property
+    def always_grows(self) -> bool:
+        """Whether it is a string, and each value is the start of another."""
+        return False
+
+    @property
     def is_vast(self) -> bool:
         """Whether it is a scalar with more values than a document could use up."""
         return False

@@ -90,12 +90,20 @@ class ObjectForm(Form):
     @property
     def needs_watching(self) -> bool:
         """Where keys can run out, the guard has to steer clear of the ones that are taken."""
-        return self.is_guarded or (self.can_repeat_keys and not self.has_endless_keys)
+        return self.is_guarded or (not self.has_endless_keys and self.has_scarce_keys)
 
     @property
     def has_endless_keys(self) -> bool:
+        return any(form.is_endless for form in self._key_forms())
+
+    @property
+    def has_scarce_keys(self) -> bool:
+        """Whether a key can be begun that has only so many ways to end, each of which may be taken."""
+        return not all(form.always_grows for form in self._key_forms())
+
+    def _key_forms(self) -> Iterator[Form]:
         keys = (member.key for member in self.unnamed if member.value.is_live)
-        return any(form.is_endless for key in keys if isinstance(key, Node) for form in key.forms)
+        return (form for key in keys if isinstance(key, Node) for form in key.forms)
 
     @property
     def hides_counts(self) -> bool:

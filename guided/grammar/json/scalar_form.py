@@ -10,7 +10,7 @@ from typing import Any
 from guided.grammar.json.forms import Form
 from guided.grammar.json.lark import Scope, literal
 from guided.grammar.json.numbers import is_expressible_multiple, number_terminal
-from guided.grammar.json.patterns import is_expressible
+from guided.grammar.json.patterns import always_grows, covering_language, is_expressible
 from guided.grammar.json.strings import string_terminal
 from guided.schema.algebra.cases import Case
 from guided.schema.algebra.literals import Literals
@@ -34,6 +34,16 @@ class ScalarForm(Form):
                 shape.min_length, excluded=shape.excluded
             )
         return self._is_endless
+
+    @property
+    def always_grows(self) -> bool:
+        shape = self.case.shape
+        if self.is_guarded or not isinstance(shape, Strings):
+            return False
+        is_only_pattern = shape == Strings(
+            shape.min_length, None, shape.patterns[:1], excluded=shape.excluded
+        )
+        return is_only_pattern and all(always_grows(covering_language(each)) for each in shape.patterns)
 
     @property
     def is_vast(self) -> bool:

@@ -25,6 +25,10 @@ class UnorderedForm(ObjectForm):
     def can_repeat_keys(self) -> bool:
         return super().can_repeat_keys or len(self.named) > _BITS
 
+    @property
+    def has_scarce_keys(self) -> bool:
+        return super().has_scarce_keys or len(self.named) > _BITS
+
     def may_follow(self, last_key: str | None, name: str) -> bool:
         return super().may_follow(None, name)
 

@@ -19,6 +19,11 @@ def record(**properties):
     return {"type": "object", "properties": properties, "required": list(properties)}
 
 
+def keyed(*patterns):
+    members = {pattern: {"type": "null"} for pattern in patterns}
+    return {"type": "object", "patternProperties": members, "additionalProperties": False}
+
+
 BOOLEAN, NULL = {"type": "boolean"}, {"type": "null"}
 COLOURS = unique({"enum": ["red", "green", "grey"]})
 DEPENDENT = {  # too many keys for any but the strict order, and too many dependencies for the mask
@@ -47,6 +52,9 @@ STEERING = {
     "and so is its backreference": ({"type": "string", "pattern": "^(a|b)\\1$"}, '"ab'),
     "a map's key is not repeated": ({"type": "object"}, '{"a":{"a":1},"a"'),
     "a map's keys run out": ({"type": "object", "propertyNames": {"enum": ["s", "m"]}}, '{"m":1,"s":2,'),
+    "so do those of a pattern": (keyed("^(a|b+)$"), '{"a":null,"b":null,"a'),
+    "and those of one pattern among several": (keyed("^x", "^y$"), '{"y":null,"y'),
+    "a key that can grow may begin like a taken one": (keyed("^a+$"), '{"a":null,"aa":null,"aa"'),
     "keys run out around a value that has no guard": (
         {
             "type": "object",
@@ -96,6 +104,16 @@ def test_a_copy_has_a_guard_of_its_own():
         first.commit(byte)
     assert takes(second, '["red"]')
     assert not takes(first, '"red"]')
+
+
+@pytest.mark.parametrize("patterns", [["^_"], ["^[a-z]+$"], ["^x-", "^y-"], ["^(a+|b.*)$"]])
+def test_keys_that_cannot_run_out_are_only_compared(patterns):
+    assert Grammar.json_schema(keyed(*patterns)).guards.root is None
+
+
+@pytest.mark.parametrize("pattern", ["^a{1,3}$", "^a+b$", "^(a+|b)$", "^(ab+)?c?$", "^(?!aa)a+$"])
+def test_keys_that_can_run_out_are_watched(pattern):
+    assert Grammar.json_schema(keyed(pattern)).guards.root is not None
 
 
 def test_a_schema_without_guards_has_none():

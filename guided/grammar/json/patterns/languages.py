@@ -150,6 +150,18 @@ def _merge_runs(parts: list[Language]) -> list[Language]:
     return [merged, *(part for part in parts if part not in runs)]
 
 
+def always_grows(language: Language) -> bool:
+    """Whether each of its strings begins a longer one. False also where that is not plain to see."""
+    match language.kind:
+        case "sequence":
+            return bool(language.parts) and always_grows(language.parts[-1])
+        case "choice":
+            return all(map(always_grows, language.parts))
+        case "repeat":
+            return language.counts[1] == math.inf and language.depth == 0 and language.longest > 0
+    return False
+
+
 def _flatten(kind: Kind, parts: Iterable[Language]) -> list[Language]:
     return [inner for part in parts for inner in (part.parts if part.kind == kind else (part,))]
 
