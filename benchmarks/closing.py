@@ -1,6 +1,6 @@
 """close=True on MaskBench: whether hostile models end validly, and what an ample budget costs.
 
-    python benchmarks/closing.py CORPORA/maskbench CORPORA/vocabularies/ggml-vocab-llama-bpe.gguf [--every 20]
+    python -m benchmarks.closing CORPORA/maskbench CORPORA/vocabularies/ggml-vocab-llama-bpe.gguf [--every 20]
 
 The cost is that of masks and commits along each schema's valid instances, with a budget and without one.
 """

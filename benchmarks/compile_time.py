@@ -1,6 +1,6 @@
 """From a schema to its first mask, with default options: guided against llguidance's own compiler.
 
-    python benchmarks/compile_time.py CORPORA [--every N]
+    python -m benchmarks.compile_time CORPORA [--every N]
 
 Both start from the parsed schema and use Llama 3's vocabulary (128k). Each MaskBench schema is compiled
 once, so no cache of schemas helps. The medians are over the schemas that both compile.

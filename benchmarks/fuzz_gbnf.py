@@ -1,6 +1,6 @@
 """Fuzz the GBNF parser with atheris: any text is refused with a GrammarError, or gives a first mask.
 
-python benchmarks/fuzz_gbnf.py -max_total_time=300 -max_len=400 NEW_FOLDER CORPORA/llama.cpp/grammars
+python -m benchmarks.fuzz_gbnf -max_total_time=300 -max_len=400 NEW_FOLDER CORPORA/llama.cpp/grammars
 """
 
 import contextlib

@@ -1,6 +1,6 @@
 """The cost of a mask for llama.cpp's example grammars, beside its own grammar sampler on a whole row.
 
-python benchmarks/gbnf_masks.py CORPORA/llama.cpp/grammars CORPORA/vocabularies/ggml-vocab-llama-bpe.gguf
+python -m benchmarks.gbnf_masks CORPORA/llama.cpp/grammars CORPORA/vocabularies/ggml-vocab-llama-bpe.gguf
 """
 
 import argparse
@@ -9,9 +9,9 @@ from pathlib import Path
 
 import llama_cpp
 import numpy as np
-from native_samplers import NativeChain
 
 import guided
+from benchmarks.native_samplers import NativeChain
 from guided.backends.llama_library import load_model
 
 

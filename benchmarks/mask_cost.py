@@ -1,6 +1,6 @@
 """Mask, apply and commit for each token of MaskBench documents: guided, llguidance and xgrammar.
 
-    python benchmarks/mask_cost.py CORPORA [--xgrammar PYTHON] [--schemas 200] [--extra-keys]
+    python -m benchmarks.mask_cost CORPORA [--xgrammar PYTHON] [--schemas 200] [--extra-keys]
 
 All play the same tokens of Llama 3's vocabulary (128k) on one thread, with no fast-forward and no compile
 time. Only documents that all of them accept count. PYTHON is an interpreter that has xgrammar, which needs

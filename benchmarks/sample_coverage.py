@@ -1,6 +1,6 @@
 """How many MaskBench schemas `guided.sample` finishes, judged by jsonschema-rs.
 
-    python benchmarks/sample_coverage.py CORPORA/maskbench [--every 10]
+    python -m benchmarks.sample_coverage CORPORA/maskbench [--every 10]
 
 Only schemas with a valid instance count. One that is refused counts as not finished.
 """
