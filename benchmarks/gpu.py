@@ -1,4 +1,4 @@
-"""For a CUDA or Metal build: the layers offloaded, the cost of a pass by size, and the mask behind the pass.
+"""For a CUDA or Metal build: layers offloaded, the cost of a pass, drafts, and the mask behind the pass.
 
 python -m benchmarks.gpu MODEL.gguf
 python -m benchmarks.gpu --random-weights VOCABULARY.gguf
@@ -7,6 +7,7 @@ python -m benchmarks.gpu --random-weights VOCABULARY.gguf
 import argparse
 import logging
 import tempfile
+from itertools import product
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -15,6 +16,8 @@ import gguf
 import numpy as np
 
 from benchmarks.mask_overlap import report_overlap
+from benchmarks.peers.workloads import read_workload
+from guided import Model, Request
 from guided.backends.llama import LlamaBackend
 from guided.backends.protocol import Feed
 
@@ -70,6 +73,22 @@ def report_costs(backend):
     backend.trim(0, 0)
 
 
+def report_drafts(load, repeats=3):
+    """With random weights this is the worst case, since nothing is copied from the prompt."""
+    rows = read_workload("emails+receipts")
+    for slots in (1, 8):
+        times = {True: [], False: []}
+        for _, drafts in product(range(repeats), times):
+            options = {"max_tokens": 100, "close": True, "temperature": 0.0, "drafts": drafts}
+            requests = [Request(row["prompt"], row["schema"], **options) for row in rows]
+            with Model(load(slots)) as model:  # a new one has no earlier results to guess from
+                started = perf_counter()
+                tokens = sum(result.usage.completion_tokens for result in model.map(requests))
+                times[drafts].append(1e3 * (perf_counter() - started) / tokens)
+        on, off = map(median, times.values())
+        print(f"{slots} at once: {on:.2f} ms a token with drafts, {off:.2f} without", flush=True)
+
+
 def show_offloading():
     handler = logging.StreamHandler()
     handler.addFilter(
@@ -90,7 +109,12 @@ if __name__ == "__main__":
         path = arguments.gguf
         if arguments.random_weights:
             write_random_model(arguments.gguf, path := Path(folder, "random.gguf"))
-        backend = LlamaBackend(path, slots=8, threads=None, context=None, gpu_layers=None)
+
+        def load(slots):
+            return LlamaBackend(path, slots=slots, threads=None, context=None, gpu_layers=None)
+
+        backend = load(8)
         print(f"on a GPU: {backend.on_gpu}")
         report_costs(backend)
         report_overlap(backend, repeats=3)
+        report_drafts(load)

@@ -8,7 +8,7 @@ from time import perf_counter
 
 from guided import limits
 from guided.backends.protocol import Backend, MemoryFullError
-from guided.engine.drafts import CostModel
+from guided.engine.drafts import CostModel, Payback
 from guided.engine.fairness import Turns
 from guided.engine.job import Job
 from guided.engine.plan import Part, add_drafts, plan_pass
@@ -26,6 +26,7 @@ class Loop:
         self._clock = clock
         self._slots = Slots(backend)
         self._costs = CostModel()
+        self._payback = Payback()
         self._turns = Turns()
         self._inbox: SimpleQueue[Job | None] = SimpleQueue()
         self._waiting: deque[Job] = deque()
@@ -90,12 +91,15 @@ class Loop:
         parts = plan_pass(self._slots, self._backend, self._costs, self._turns)
         if not parts:
             return
-        if self._backend.can_rewind:
-            add_drafts(parts, self._backend, self._costs, self._turns)
+        planned, saved = self._clock(), 0.0
+        if self._backend.can_rewind and self._payback.allows_guessing:
+            saved = add_drafts(parts, self._backend, self._costs, self._turns)
+        guessing = self._clock() - planned
         try:
-            self._run_pass(parts, started)
+            self._run_pass(parts, started, guessing)
         except MemoryFullError:
             self._make_room()
+        self._payback.observe(saved=saved, spent=guessing, step=self._clock() - started)
 
     def _drop_cancelled(self) -> None:
         for job in [job for job in self._waiting if job.is_cancelled]:
@@ -107,7 +111,7 @@ class Loop:
                 self._is_crowded = False
                 running.cancel()
 
-    def _run_pass(self, parts: list[Part], started: float) -> None:
+    def _run_pass(self, parts: list[Part], started: float, guessing: float) -> None:
         feeds = [part.feed() for part in parts]
         if self._backend.has_idle_core:  # otherwise a mask thread would only hold up a thread of the pass
             for part in parts:
@@ -115,6 +119,7 @@ class Loop:
                     with pattern_time(limits.MAX_GUARD_PATTERN_SECONDS):
                         part.job.start_masks(part.draft)
         rows = iter(self._backend.forward(feeds))
+        seconds = self._clock() - started - guessing  # choosing a token takes as long with drafts as without
         choices = given = 0
         for part, feed in zip(parts, feeds, strict=True):
             slot, job = part.slot, part.job
@@ -135,7 +140,8 @@ class Loop:
             rows=sum(len(feed.rows) for feed in feeds),
             given=given,
             choices=choices,
-            seconds=self._clock() - started,
+            seconds=seconds,
+            guessing=guessing,
         )
 
     def _read(self, part: Part, rows: list[Logits]) -> int:

@@ -71,8 +71,8 @@ def _is_answering(job: Job) -> bool:
     return job.usage.completion_tokens > job.usage.forced_tokens
 
 
-def add_drafts(parts: list[Part], backend: Backend, costs: CostModel, turns: Turns) -> None:
-    """Add the guesses, likeliest first across all jobs, that are expected to save the most time."""
+def add_drafts(parts: list[Part], backend: Backend, costs: CostModel, turns: Turns) -> float:
+    """Add the guesses, likeliest first across all jobs, that save the most time. Returns how much."""
     least_chance = costs.least_chance()
     offers: list[tuple[Guess, Part]] = []
     for part in parts:
@@ -85,5 +85,7 @@ def add_drafts(parts: list[Part], backend: Backend, costs: CostModel, turns: Tur
     most = min(backend.max_pass_tokens, backend.max_shared_tokens if len(parts) > 1 else math.inf)
     fitting = sum(tokens + size <= most for size in sizes)
     del offers[min(fitting, backend.max_pass_rows - rows) :]
-    for guess, part in offers[: costs.best_count(tokens, rows, [guess for guess, _ in offers])]:
+    count, saved = costs.best_draft(tokens, rows, [guess for guess, _ in offers])
+    for guess, part in offers[:count]:
         part.draft.append(guess)
+    return saved

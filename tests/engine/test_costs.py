@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from guided.engine.drafts import CostModel, Guess
+from guided.engine.drafts import CostModel, Guess, Payback
 
 CURVES = {
     "flat": lambda tokens: 0.020 + 0.0001 * tokens,
@@ -34,12 +34,28 @@ def test_it_learns_the_curve(curve, outliers):
 
 
 def test_a_flat_curve_takes_long_drafts_and_a_steep_one_none():
-    assert trained("flat").best_count(1, 1, guesses(0.8)) >= 8
-    assert trained("steep").best_count(1, 1, guesses(0.8)) == 0
+    assert trained("flat").best_draft(1, 1, guesses(0.8))[0] >= 8
+    assert trained("steep").best_draft(1, 1, guesses(0.8))[0] == 0
 
 
 def test_drafts_fill_whole_blocks():
     costs = trained("in blocks")
-    sizes = {1 + costs.best_count(1, 1, guesses(chance)) for chance in (0.85, 0.9, 0.95, 0.99)}
+    sizes = {1 + costs.best_draft(1, 1, guesses(chance))[0] for chance in (0.85, 0.9, 0.95, 0.99)}
     assert sizes <= {4, 8, 12, 16}
     assert len(sizes) > 1
+
+
+def share_of_steps_that_guess(payback, saved, spent, steps=2000):
+    guessed = 0
+    for _ in range(steps):
+        guesses = payback.allows_guessing
+        guessed += guesses
+        payback.observe(saved=saved * guesses, spent=spent * guesses, step=1.0)
+    return guessed / steps
+
+
+def test_guessing_at_a_loss_is_rare_and_comes_back_once_it_pays():
+    payback = Payback()
+    assert share_of_steps_that_guess(payback, saved=0.5, spent=0.3) == 1
+    assert 0 < share_of_steps_that_guess(payback, saved=0.1, spent=0.4) < 0.05
+    assert share_of_steps_that_guess(payback, saved=0.5, spent=0.3) > 0.98

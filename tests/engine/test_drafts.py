@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from guided import Grammar, Model, Vocabulary
 from guided.backends.scripted import ScriptedBackend, reciting
+from guided.engine.drafts import Drafter
 from guided.engine.drafts.place import Place
 
 LETTER = (
@@ -74,6 +75,16 @@ def test_free_text_is_copied_from_the_prompt(vocabulary):
     with reciter(vocabulary, LETTER) as model:
         usage = model.generate(f"Repeat: {LETTER}").usage
     assert usage.forward_passes <= usage.completion_tokens / 2
+
+
+@pytest.mark.parametrize(("guess_seconds", "pays"), [(0.1, True), (100.0, False)])
+def test_the_time_of_guessing_counts_against_drafts(vocabulary, monkeypatch, guess_seconds, pays):
+    walks, guess = [], Drafter.guess
+    monkeypatch.setattr(Drafter, "guess", lambda *arguments: walks.append(1) or guess(*arguments))
+    backend = ScriptedBackend(vocabulary)
+    with Model(backend, clock=lambda: 10.0 * backend.passes + guess_seconds * len(walks)) as model:
+        model.generate("Invent.", Grammar.regex("[a-z ]{5000}"), max_tokens=150)
+    assert (len(walks) == backend.passes) if pays else (len(walks) < backend.passes / 10)
 
 
 def test_drafts_can_be_turned_off(vocabulary):

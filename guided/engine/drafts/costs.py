@@ -49,19 +49,25 @@ class CostModel:
         """A guess that is less likely than this cannot pay, even where it fills a block."""
         return min(0.7, max(0.05, 0.6 * (self._token_seconds + self._row_seconds) / self._choice_seconds))
 
-    def best_count(self, tokens: int, rows: int, guesses: Sequence[Guess]) -> int:
-        """How many of the guesses to add to a pass of this size, for the most tokens a second."""
+    def best_draft(self, tokens: int, rows: int, guesses: Sequence[Guess]) -> tuple[int, float]:
+        """How many of the guesses save the most time in a pass of this size, and how many seconds."""
         if not guesses:
-            return 0
+            return 0, 0.0
         sizes = np.array([0, *(len(guess.tokens) for guess in guesses)], float)
         chances = np.array([0, *(guess.chance for guess in guesses)])
         # A right guess earns one more choice, and the tokens that it forces had to be fed anyway.
         gains = chances * (self._choice_seconds + (sizes - 1) * self._token_seconds)
         costs = self.seconds(tokens + sizes.cumsum(), rows + np.arange(len(sizes), dtype=float))
-        return int((gains.cumsum() - costs).argmax())
+        savings = gains.cumsum() - (costs - costs[0])
+        return int(savings.argmax()), float(savings.max())
 
-    def observe(self, *, tokens: int, rows: int, given: int, choices: int, seconds: float) -> None:
-        """Record a pass that made `choices`, and in which `given` tokens were a prompt's or forced."""
+    def observe(
+        self, *, tokens: int, rows: int, given: int, choices: int, seconds: float, guessing: float = 0.0
+    ) -> None:
+        """Record a pass that made `choices`, and in which `given` tokens were a prompt's or forced.
+
+        `guessing` is the time that its drafts took before it.
+        """
         self._count += 1
         if self._count == 0:
             return
@@ -71,7 +77,8 @@ class CostModel:
         if is_surprise or self._count < _REFIT_EVERY or self._count % _REFIT_EVERY == 0:
             self._fit()
         if choices and given < _UNEVEN_SIZES * choices:  # a long prompt would drown the rest in its noise
-            self._spent = _FORGETTING * self._spent + min(seconds, 2 * expected) - given * self._token_seconds
+            spent = min(seconds, 2 * expected) + min(guessing, 2 * expected) - given * self._token_seconds
+            self._spent = _FORGETTING * self._spent + spent
             self._choices = _FORGETTING * self._choices + choices
 
     @property
