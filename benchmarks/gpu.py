@@ -73,7 +73,7 @@ def report_costs(backend):
     backend.trim(0, 0)
 
 
-def report_drafts(load, repeats=3):
+def report_drafts(load, repeats=2):
     """With random weights this is the worst case, since nothing is copied from the prompt."""
     rows = read_workload("emails+receipts")
     for slots in (1, 8):

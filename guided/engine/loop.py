@@ -91,15 +91,15 @@ class Loop:
         parts = plan_pass(self._slots, self._backend, self._costs, self._turns)
         if not parts:
             return
-        planned, saved = self._clock(), 0.0
+        planned, guesses, saved = self._clock(), 0, 0.0
         if self._backend.can_rewind and self._payback.allows_guessing:
-            saved = add_drafts(parts, self._backend, self._costs, self._turns)
+            guesses, saved = add_drafts(parts, self._backend, self._costs, self._payback, self._turns)
         guessing = self._clock() - planned
         try:
             self._run_pass(parts, started, guessing)
         except MemoryFullError:
             self._make_room()
-        self._payback.observe(saved=saved, spent=guessing, step=self._clock() - started)
+        self._payback.observe(guesses=guesses, saved=saved, spent=guessing, step=self._clock() - started)
 
     def _drop_cancelled(self) -> None:
         for job in [job for job in self._waiting if job.is_cancelled]:

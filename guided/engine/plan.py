@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from guided.backends.protocol import Backend, Feed
-from guided.engine.drafts import CostModel, Guess
+from guided.engine.drafts import CostModel, Guess, Payback
 from guided.engine.fairness import Turns
 from guided.engine.job import Job
 from guided.engine.slots import Slot, Slots
@@ -71,14 +71,20 @@ def _is_answering(job: Job) -> bool:
     return job.usage.completion_tokens > job.usage.forced_tokens
 
 
-def add_drafts(parts: list[Part], backend: Backend, costs: CostModel, turns: Turns) -> float:
-    """Add the guesses, likeliest first across all jobs, that save the most time. Returns how much."""
-    least_chance = costs.least_chance()
+def add_drafts(
+    parts: list[Part], backend: Backend, costs: CostModel, payback: Payback, turns: Turns
+) -> tuple[int, float]:
+    """Add the guesses, likeliest first across all jobs, that are expected to save the most time.
+
+    Returns how many guesses were made, taken or not, and the seconds that those taken should save.
+    """
+    least_chance = max(costs.least_chance(), payback.least_chance(costs.undrafted_seconds(len(parts))))
     offers: list[tuple[Guess, Part]] = []
     for part in parts:
         if part.end == len(part.job.tokens) and not part.job.is_slow:
             with turns.turn_of(part.job):
                 offers += [(guess, part) for guess in part.job.guess(least_chance)]
+    made = len(offers) + len(parts)  # each job's last guess was too unlikely to offer
     offers.sort(key=lambda offer: -offer[0].chance)  # a job's own guesses stay in order
     tokens, rows = sum(part.count for part in parts), sum(part.rows for part in parts)
     sizes = accumulate(len(guess.tokens) for guess, _ in offers)
@@ -88,4 +94,4 @@ def add_drafts(parts: list[Part], backend: Backend, costs: CostModel, turns: Tur
     count, saved = costs.best_draft(tokens, rows, [guess for guess, _ in offers])
     for guess, part in offers[:count]:
         part.draft.append(guess)
-    return saved
+    return made, saved

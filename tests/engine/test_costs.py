@@ -50,7 +50,7 @@ def share_of_steps_that_guess(payback, saved, spent, steps=2000):
     for _ in range(steps):
         guesses = payback.allows_guessing
         guessed += guesses
-        payback.observe(saved=saved * guesses, spent=spent * guesses, step=1.0)
+        payback.observe(guesses=guesses, saved=saved * guesses, spent=spent * guesses, step=1.0)
     return guessed / steps
 
 
@@ -59,3 +59,12 @@ def test_guessing_at_a_loss_is_rare_and_comes_back_once_it_pays():
     assert share_of_steps_that_guess(payback, saved=0.5, spent=0.3) == 1
     assert 0 < share_of_steps_that_guess(payback, saved=0.1, spent=0.4) < 0.05
     assert share_of_steps_that_guess(payback, saved=0.5, spent=0.3) > 0.98
+
+
+def test_a_guess_must_be_likely_enough_to_repay_its_making():
+    payback = Payback()
+    for spent in (0.002, 0.002, 0.5, 0.002):  # another program took the core once
+        payback.observe(guesses=10, saved=0.0, spent=spent, step=0.004)
+    costs = trained("flat")
+    assert payback.least_chance(costs.undrafted_seconds(1)) == pytest.approx(0.01, rel=0.1)
+    assert payback.least_chance(costs.undrafted_seconds(8)) == pytest.approx(0.077, rel=0.1)

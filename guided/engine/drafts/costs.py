@@ -45,6 +45,11 @@ class CostModel:
         """How many prompt tokens take about this long; never so few that passes are mostly overhead."""
         return max(64, int(seconds / self._token_seconds)) // _BLOCK * _BLOCK
 
+    def undrafted_seconds(self, jobs: int) -> float:
+        """Each job's share of a pass in which this many get one token each."""
+        size = np.array([float(jobs)])
+        return float(self.seconds(size, size)[0]) / jobs
+
     def least_chance(self) -> float:
         """A guess that is less likely than this cannot pay, even where it fills a block."""
         return min(0.7, max(0.05, 0.6 * (self._token_seconds + self._row_seconds) / self._choice_seconds))
