@@ -73,9 +73,9 @@ def report_costs(backend):
     backend.trim(0, 0)
 
 
-def report_drafts(load, repeats=2):
+def report_drafts(load, repeats=3):
     """With random weights this is the worst case, since nothing is copied from the prompt."""
-    rows = read_workload("emails+receipts")
+    rows = read_workload("emails+receipts", "held-out")
     for slots in (1, 8):
         times = {True: [], False: []}
         for _, drafts in product(range(repeats), times):
