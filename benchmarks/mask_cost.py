@@ -82,7 +82,7 @@ def time_xgrammar(pieces, ends, documents):
     def time_one(schema, tokens):
         try:
             matcher = xgrammar.GrammarMatcher(compiler.compile_json_schema(json.dumps(schema)))
-        except (RuntimeError, ValueError):
+        except RuntimeError, ValueError:
             return None
         seconds = play(
             tokens,

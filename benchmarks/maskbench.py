@@ -56,7 +56,7 @@ def disputed_labels(schema, tests):
         return [
             index for index, test in enumerate(tests) if validator.is_valid(test["data"]) != test["valid"]
         ]
-    except (ValueError, jsonschema_rs.ReferencingError):
+    except ValueError, jsonschema_rs.ReferencingError:
         return []
 
 

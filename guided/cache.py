@@ -4,11 +4,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import wraps
 from threading import Lock
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 _ENTRIES_PER_OWNER = 32
 
@@ -16,7 +13,7 @@ _by_owner: WeakKeyDictionary[Any, dict[Hashable, Any]] = WeakKeyDictionary()
 _owners_lock = Lock()
 
 
-def bounded_cache(
+def bounded_cache[**P, R](
     max_entries: int = 256, max_size: int = 16_000_000
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Like `lru_cache`, but a few huge texts cannot pin much memory.
@@ -53,7 +50,7 @@ def bounded_cache(
     return decorate
 
 
-def cached_for(owner: object, key: Hashable, build: Callable[[], R]) -> R:
+def cached_for[R](owner: object, key: Hashable, build: Callable[[], R]) -> R:
     """What `build` gave for this key and owner, such as a vocabulary.
 
     It goes when the owner does, so it must not refer to the owner.

@@ -11,9 +11,8 @@ _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 def usable_cores() -> int:
     """The physical cores that this process may use. A pass spins, so a thread too many slows it badly."""
-    logical = os.cpu_count() or 1
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else logical
-    cores = min(allowed, psutil.cpu_count(logical=False) or logical)
+    allowed = os.process_cpu_count() or 1
+    cores = min(allowed, psutil.cpu_count(logical=False) or allowed)
     if _CPU_QUOTA.exists():  # a container's share
         quota, period = _CPU_QUOTA.read_text().split()
         if quota != "max":

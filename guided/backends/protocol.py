@@ -26,7 +26,7 @@ class MemoryFullError(ModelError):
 class Backend(Protocol):
     """A model with KV memory for several token sequences. One thread calls it."""
 
-    vocabulary: "Vocabulary"
+    vocabulary: Vocabulary
     slots: int
     context: int
     """How many tokens the KV memory holds, all slots together."""
@@ -39,7 +39,7 @@ class Backend(Protocol):
     has_idle_core: bool
     """Whether other threads can work during a pass without slowing it."""
 
-    def forward(self, feeds: Sequence[Feed]) -> "Sequence[Logits]":
+    def forward(self, feeds: Sequence[Feed]) -> Sequence[Logits]:
         """Run one pass. The rows come in the order asked for, and are the caller's until the next pass."""
 
     def trim(self, slot: int, length: int) -> int:

@@ -94,7 +94,7 @@ def _on_ray(address: str, actors: int | None, model_settings: dict[str, Any]) ->
 class _Bar(ExitStack):
     """Starts once the counts are known, so that rows of an earlier run do not enter the rate."""
 
-    _bar: "tqdm[Any] | None" = None
+    _bar: tqdm[Any] | None = None
 
     def show(self, progress: Progress) -> None:
         if self._bar is None:

@@ -121,7 +121,7 @@ def _grammar(
     choice: Sequence[str] | None = None,
     file: Path | None = None,
     **for_schema: Any,
-) -> "Grammar[Any] | None":
+) -> Grammar[Any] | None:
     from guided.grammar import Grammar
 
     if sum(source is not None for source in (schema, regex, choice, file)) > 1:
@@ -139,7 +139,7 @@ def _grammar(
     return None if choice is None else Grammar.choice(choice)
 
 
-def _schema_grammar(given: str, options: dict[str, Any]) -> "Grammar[Any]":
+def _schema_grammar(given: str, options: dict[str, Any]) -> Grammar[Any]:
     """The flag names the language, so the file need not: it may be a pipe, or have any extension."""
     from guided.grammar import Grammar
     from guided.grammar.grammar_files import language_of

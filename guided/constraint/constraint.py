@@ -51,13 +51,13 @@ class Constraint:
         self._lock = threading.Lock()
 
     @staticmethod
-    def over(vocabulary: Vocabulary, cursor: Position) -> "Constraint":
+    def over(vocabulary: Vocabulary, cursor: Position) -> Constraint:
         """A constraint that follows a cursor of the caller's own, such as several grammars in a row."""
         constraint = Constraint(vocabulary, None)
         constraint._cursor = cursor
         return constraint
 
-    def copy(self) -> "Constraint":
+    def copy(self) -> Constraint:
         """An independent constraint at the same position."""
         twin = object.__new__(Constraint)
         with self._lock:
@@ -70,7 +70,7 @@ class Constraint:
 
     __copy__ = copy
 
-    def __deepcopy__(self, memo: object) -> "Constraint":
+    def __deepcopy__(self, memo: object) -> Constraint:
         return self.copy()
 
     def start(self) -> list[int]:

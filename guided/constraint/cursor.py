@@ -18,7 +18,7 @@ class Position(Protocol):
     def can_stop(self) -> bool: ...
     @property
     def is_stopped(self) -> bool: ...
-    def copy(self) -> "Position": ...
+    def copy(self) -> Position: ...
     def forced_bytes(self) -> bytes: ...
     def forced_tokens(self) -> list[int]: ...
     def accepts_bytes(self, data: bytes) -> int: ...
@@ -42,7 +42,7 @@ class Cursor:
 
             self._guard = Guard(grammar.guards)
 
-    def copy(self) -> "Cursor":
+    def copy(self) -> Cursor:
         twin = object.__new__(Cursor)
         twin._token_bytes = self._token_bytes
         twin._matcher = self._matcher.copy()
@@ -127,7 +127,7 @@ class FreeCursor:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._mask = vocabulary.free_text_mask
 
-    def copy(self) -> "FreeCursor":
+    def copy(self) -> FreeCursor:
         return self
 
     def forced_bytes(self) -> bytes:

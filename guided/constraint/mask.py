@@ -37,7 +37,7 @@ class Mask:
         "words",
     )
 
-    def __init__(self, pool: "MaskPool", bits: bytes, temperature: float | None = None) -> None:
+    def __init__(self, pool: MaskPool, bits: bytes, temperature: float | None = None) -> None:
         self._pool = pool
         self._bits = bits
         self.words: NDArray[np.uint32] = np.frombuffer(bits, dtype="<u4")
@@ -50,7 +50,7 @@ class Mask:
         self._minority = _set_bits(self.words if self._is_sparse else self.words ^ pool.every_token)
 
     @staticmethod
-    def of(vocabulary: "Vocabulary", tokens: Sequence[int] | TokenIds) -> "Mask":
+    def of(vocabulary: Vocabulary, tokens: Sequence[int] | TokenIds) -> Mask:
         """The mask that allows just these tokens."""
         return vocabulary.masks.of(tokens)
 
@@ -81,14 +81,14 @@ class Mask:
             if len(by_token) > size:
                 by_token[size:] = -np.inf
 
-    def without(self, tokens: Sequence[int] | TokenIds) -> "Mask":
+    def without(self, tokens: Sequence[int] | TokenIds) -> Mask:
         """This mask with `tokens` forbidden."""
         if len(tokens) == 0:
             return self
         mask = self._pool.from_bits((self.words & ~self._pool.pack(tokens)).tobytes())
         return mask.at_temperature(self.temperature)
 
-    def at_temperature(self, temperature: float | None) -> "Mask":
+    def at_temperature(self, temperature: float | None) -> Mask:
         return self if temperature == self.temperature else Mask(self._pool, self._bits, temperature)
 
 

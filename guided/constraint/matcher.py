@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import TypeVar
 
 from llguidance import LLMatcher, LLParserLimits
 
@@ -11,8 +10,6 @@ from guided.constraint.threads import on_stack_of
 from guided.constraint.vocabulary import Vocabulary
 from guided.constraint.vocabulary_trie import SPECIAL_PREFIX
 from guided.errors import ConstraintError, GrammarError
-
-T = TypeVar("T")
 
 # Under the defaults, large grammars compile and then fail while matching. These allow about a
 # second for one mask.
@@ -35,7 +32,7 @@ class DeadEndError(ConstraintError):
     """No valid text begins with the text so far."""
 
 
-def compile_safely(grammar: str, compiler: Callable[[], T]) -> T:
+def compile_safely[T](grammar: str, compiler: Callable[[], T]) -> T:
     """Run one of llguidance's compilers on a stack that `grammar` cannot overflow.
 
     They recurse once for each rule or `$ref` in a chain, and each of those has a colon.
@@ -69,7 +66,7 @@ class Matcher:
         self._is_forcing = not _NO_FORCING.search(grammar)
         self._consume([])  # notices a grammar that is over before it begins
 
-    def copy(self) -> "Matcher":
+    def copy(self) -> Matcher:
         twin = object.__new__(Matcher)
         twin.vocabulary, twin._trie, twin._forced = self.vocabulary, self._trie, self._forced
         twin._matcher, twin._is_forcing = self._matcher.deep_copy(), self._is_forcing
@@ -153,7 +150,7 @@ class Matcher:
         self._forced = None
         self._checked(self._matcher.consume_tokens(tokens))
 
-    def _checked(self, result: T) -> T:
+    def _checked[T](self, result: T) -> T:
         if self._matcher.is_error():
             error = _tidy(self._matcher.get_error())
             if error == "NoExtensionBias":

@@ -142,7 +142,7 @@ class Replay:
             return False
         try:
             self.grammar.parse(self.data.decode())
-        except (InvalidResultError, ValueError):
+        except InvalidResultError, ValueError:
             return False
         return True
 

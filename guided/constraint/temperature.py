@@ -49,7 +49,7 @@ class Thermometer:
         self._interpreter = interpreter
 
     @staticmethod
-    def for_grammar(vocabulary: Vocabulary, grammar: str) -> "Thermometer | None":
+    def for_grammar(vocabulary: Vocabulary, grammar: str) -> Thermometer | None:
         """None, unless a rule of the grammar has a temperature."""
         if "temperature" not in grammar or (marked := _mark_grammar(grammar)) is None:
             return None
@@ -64,7 +64,7 @@ class Thermometer:
         interpreter.compute_mask()
         return Thermometer(interpreter)
 
-    def copy(self) -> "Thermometer":
+    def copy(self) -> Thermometer:
         return Thermometer(self._interpreter.deep_copy())
 
     def commit(self, token: int) -> None:

@@ -7,15 +7,12 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
 from functools import cache, partial
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 _POOLED_STACK = 32 << 20
 _stack_size_lock = threading.Lock()
 
 
-class Task(Future[T], Generic[T]):
+class Task[T](Future[T]):
     """A future that runs once, on whichever thread gets to it first.
 
     A caller that wants the result before a worker has woken does the work itself, so a busy pool
@@ -48,13 +45,13 @@ class Task(Future[T], Generic[T]):
         return super().result(timeout)
 
 
-def in_background(work: Callable[[], T]) -> Task[T]:
+def in_background[T](work: Callable[[], T]) -> Task[T]:
     task = Task(partial(copy_context().run, work))  # limits on a guard's time travel in the context
     _submit(_maskers(), task)  # or else `result` does the work
     return task
 
 
-def on_stack_of(size: int, work: Callable[[], T]) -> T:
+def on_stack_of[T](size: int, work: Callable[[], T]) -> T:
     """Run `work` on a thread with at least `size` bytes of stack. Untouched stack costs no memory."""
     task = Task(work)
     with _stack_size_lock:
@@ -68,7 +65,7 @@ def on_stack_of(size: int, work: Callable[[], T]) -> T:
     return task.result()
 
 
-def _submit(pool: ThreadPoolExecutor, task: Task[T]) -> bool:
+def _submit[T](pool: ThreadPoolExecutor, task: Task[T]) -> bool:
     try:
         pool.submit(task.run)
     except RuntimeError:  # pools take no work once the main thread has ended

@@ -81,21 +81,21 @@ class Vocabulary:
         self._containing: dict[bytes, TokenIds] = {}
 
     @staticmethod
-    def from_gguf(path: str | os.PathLike[str]) -> "Vocabulary":
+    def from_gguf(path: str | os.PathLike[str]) -> Vocabulary:
         """The vocabulary of a GGUF file. No weights are read."""
         from guided.backends.gguf_vocabulary import read_gguf_vocabulary
 
         return read_gguf_vocabulary(path)
 
     @staticmethod
-    def from_llama(llama: Any) -> "Vocabulary":
+    def from_llama(llama: Any) -> Vocabulary:
         """The vocabulary of a `llama_cpp.Llama`. It stays usable after the model is closed."""
         if not hasattr(llama, "model_path"):
             raise VocabularyError(f"expected a llama_cpp.Llama, not a {type(llama).__name__}")
         return Vocabulary.from_gguf(llama.model_path)
 
     @staticmethod
-    def from_tokenizer_json(path: str | os.PathLike[str], eos: Ends | None = None) -> "Vocabulary":
+    def from_tokenizer_json(path: str | os.PathLike[str], eos: Ends | None = None) -> Vocabulary:
         """A Hugging Face tokenizer. Without `eos`, the ends are read from the files beside it."""
         from guided.constraint.vocabulary_json import read_tokenizer_json
 
@@ -107,7 +107,7 @@ class Vocabulary:
         eos: Ends,
         tokenize: Callable[[Any], Sequence[int]] | None = None,
         **details: Any,
-    ) -> "Vocabulary":
+    ) -> Vocabulary:
         """Tokens given by their bytes; `details` are the other arguments of the constructor.
 
         `tokenize` turns bytes, or a string, into ids. Without it the longest token wins.
@@ -117,14 +117,14 @@ class Vocabulary:
 
     @staticmethod
     @cache
-    def of_bytes() -> "Vocabulary":
+    def of_bytes() -> Vocabulary:
         """257 tokens: each byte under its own value, then the end."""
         return Vocabulary([bytes([byte]) for byte in range(256)] + [b"<eos>"], eos=256)
 
     def __len__(self) -> int:
         return len(self.token_bytes)
 
-    def __deepcopy__(self, memo: object) -> "Vocabulary":
+    def __deepcopy__(self, memo: object) -> Vocabulary:
         return self
 
     def __repr__(self) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing, suppress
 from time import perf_counter
-from typing import Any, Literal, NamedTuple, Self, TypeVar, overload
+from typing import Any, Literal, NamedTuple, Self, overload
 
 from typing_extensions import TypeForm
 
@@ -25,8 +25,6 @@ from guided.errors import GuidedError, ModelError, PromptTooLongError, RequestEr
 from guided.grammar import Grammar
 from guided.models import ChatTemplate, pull
 
-T = TypeVar("T")
-
 MAX_SLOTS = 128
 
 
@@ -38,7 +36,7 @@ def load(
     slots: int = 8,
     context: int | None = None,
     gpu_layers: int | None = None,
-) -> "Model":
+) -> Model:
     """Open a GGUF file or a Hugging Face repo (`owner/name`, `owner/name:Q4_K_M`), or the default model.
 
     `slots` requests run at once and share `context` tokens of KV memory. By default it uses every core that
@@ -110,13 +108,13 @@ class Model:
         return self._loop.waiting
 
     @overload
-    def generate(self, prompt: Request[T], /) -> Result[T]: ...
+    def generate[T](self, prompt: Request[T], /) -> Result[T]: ...
     @overload
     def generate(self, prompt: Prompt, grammar: None = None, **options: Any) -> Result[str]: ...
     @overload
-    def generate(self, prompt: Prompt, grammar: Grammar[T], **options: Any) -> Result[T]: ...
+    def generate[T](self, prompt: Prompt, grammar: Grammar[T], **options: Any) -> Result[T]: ...
     @overload
-    def generate(self, prompt: Prompt, grammar: TypeForm[T], **options: Any) -> Result[T]: ...
+    def generate[T](self, prompt: Prompt, grammar: TypeForm[T], **options: Any) -> Result[T]: ...
     @overload
     def generate(self, prompt: Prompt, grammar: object, **options: Any) -> Result[Any]: ...
     def generate(self, prompt: Any, grammar: Any = None, **options: Any) -> Result[Any]:
@@ -125,13 +123,13 @@ class Model:
             return stream.result()
 
     @overload
-    def stream(self, prompt: Request[T], /) -> Stream[T]: ...
+    def stream[T](self, prompt: Request[T], /) -> Stream[T]: ...
     @overload
     def stream(self, prompt: Prompt, grammar: None = None, **options: Any) -> Stream[str]: ...
     @overload
-    def stream(self, prompt: Prompt, grammar: Grammar[T], **options: Any) -> Stream[T]: ...
+    def stream[T](self, prompt: Prompt, grammar: Grammar[T], **options: Any) -> Stream[T]: ...
     @overload
-    def stream(self, prompt: Prompt, grammar: TypeForm[T], **options: Any) -> Stream[T]: ...
+    def stream[T](self, prompt: Prompt, grammar: TypeForm[T], **options: Any) -> Stream[T]: ...
     @overload
     def stream(self, prompt: Prompt, grammar: object, **options: Any) -> Stream[Any]: ...
     def stream(self, prompt: Any, grammar: Any = None, **options: Any) -> Stream[Any]:
@@ -143,14 +141,14 @@ class Model:
         return self._start(prompt)
 
     @overload
-    def map(
+    def map[T](
         self, requests: Iterable[Request[T]], *, return_errors: Literal[False] = False
     ) -> Iterator[Result[T]]: ...
     @overload
-    def map(
+    def map[T](
         self, requests: Iterable[Request[T]], *, return_errors: bool
     ) -> Iterator[Result[T] | GuidedError]: ...
-    def map(self, requests: Iterable[Request[T]], *, return_errors: bool = False) -> Iterator[Any]:
+    def map[T](self, requests: Iterable[Request[T]], *, return_errors: bool = False) -> Iterator[Any]:
         """Answer many requests at once, in order, reading them as slots come free.
 
         A request that fails raises in its turn, or with `return_errors` gives its error in place of a result.
@@ -188,13 +186,13 @@ class Model:
         chances = zip(_keys_of(grammar.choices, grammar), scoring.probabilities(), strict=True)
         return dict(sorted(chances, key=lambda pair: -pair[1]))
 
-    def _start(self, request: Request[T]) -> Stream[T]:
+    def _start[T](self, request: Request[T]) -> Stream[T]:
         prepared = prepare(request, self._prompter, self.drafting)
         stream = Stream(prepared, self, self.name)
         self._submit(prepared.generation)
         return stream
 
-    def _try_start(self, request: Request[T]) -> Stream[T] | _Refused:
+    def _try_start[T](self, request: Request[T]) -> Stream[T] | _Refused:
         try:
             if not isinstance(request, Request):
                 raise RequestError(f"map takes Request objects, not {type(request).__name__}")

@@ -26,7 +26,7 @@ class Piece:
         return not (self.text or self.reasoning or self.calls)
 
     @staticmethod
-    def joined(pieces: Sequence["Piece"]) -> "Piece":
+    def joined(pieces: Sequence[Piece]) -> Piece:
         return Piece(
             "".join([piece.text for piece in pieces]),
             "".join([piece.reasoning for piece in pieces]),

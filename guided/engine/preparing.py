@@ -1,13 +1,13 @@
 """All the slow or fallible work before a generation. It runs on the caller's thread, and stalls nobody."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Generic
+from typing import Any
 
 from guided.constraint import Constraint
 from guided.engine.drafts import Drafting
 from guided.engine.outbox import Outbox
 from guided.engine.prompts import Prompter
-from guided.engine.request import Request, T
+from guided.engine.request import Request
 from guided.engine.sequence import Generation
 from guided.engine.tools import CallFormat, Tool, call_grammar, checked_tools, offered_tools
 from guided.engine.turn import Outline
@@ -16,7 +16,7 @@ from guided.trace import ALTERNATIVES, check_writable
 
 
 @dataclass(frozen=True)
-class Prepared(Generic[T]):
+class Prepared[T]:
     request: Request[T]
     generation: Generation
     grammar: Grammar[T] | None
@@ -25,7 +25,7 @@ class Prepared(Generic[T]):
     call_grammar: Grammar[Any] | None
 
 
-def prepare(request: Request[T], prompter: Prompter, drafting: Drafting | None) -> Prepared[T]:
+def prepare[T](request: Request[T], prompter: Prompter, drafting: Drafting | None) -> Prepared[T]:
     if request.trace is not None:
         check_writable(request.trace)
     vocabulary, grammar = prompter.vocabulary, request.resolve_grammar()
@@ -67,7 +67,7 @@ def prepare(request: Request[T], prompter: Prompter, drafting: Drafting | None) 
     return Prepared(request, generation, grammar, tools, form, calls)
 
 
-def _sampled(request: Request[T]) -> Request[T]:
+def _sampled[T](request: Request[T]) -> Request[T]:
     """A trace shows the alternatives at each choice, whether or not the caller reads them."""
     if request.trace is None:
         return request

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import asdict, fields
 from functools import cache
-from typing import Any, Generic
+from typing import Any
 
 from guided.constraint import replay
 from guided.engine.outbox import Piece
 from guided.engine.partial import PartialJson
 from guided.engine.preparing import Prepared
-from guided.engine.request import Request, T
+from guided.engine.request import Request
 from guided.engine.result import Output, Result
 from guided.engine.sequence import FinishReason
 from guided.engine.tools import ToolCall, read_call
@@ -19,7 +19,7 @@ from guided.trace import Step, Trace
 _RECORDED_APART = ("prompt", "grammar", "trace")
 
 
-class Reply(Generic[T]):
+class Reply[T]:
     def __init__(self, prepared: Prepared[T], model_name: str) -> None:
         self._prepared = prepared
         self._generation = prepared.generation

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from difflib import get_close_matches
-from typing import Any, Generic, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
-from typing_extensions import TypeForm, TypeVar
+from typing_extensions import TypeForm
 
 from guided.engine.tools import Tool, checked_choice, checked_tools
 from guided.errors import RequestError
@@ -14,8 +14,6 @@ from guided.grammar import Grammar
 from guided.limits import MAX_STOP_STRINGS, MAX_TOP_PROBABILITIES
 from guided.sampling import SamplingOptions, checks
 from guided.sampling.options import option
-
-T = TypeVar("T", default=Any)
 
 # What other libraries call an option, where its likeness to ours would not find it.
 _OTHER_NAMES = {
@@ -37,12 +35,12 @@ class Tokens(tuple[int, ...]):
     """A prompt that is already tokenised."""
 
 
-Prompt: TypeAlias = str | Sequence[Mapping[str, Any]] | tuple[str, str] | Sequence[int]
-ToolSource: TypeAlias = Mapping[str, Any] | Callable[..., Any] | Tool
+type Prompt = str | Sequence[Mapping[str, Any]] | tuple[str, str] | Sequence[int]
+type ToolSource = Mapping[str, Any] | Callable[..., Any] | Tool
 
 
 @dataclass(frozen=True)
-class Request(SamplingOptions, Generic[T]):
+class Request[T = Any](SamplingOptions):
     """`prompt` is one user message, a list of messages, an `Infill` pair, or a list of token ids."""
 
     prompt: Prompt

@@ -3,11 +3,10 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic
+from typing import Any
 
 from guided.engine.confidence import confidence_by_pointer
 from guided.engine.partial import PartialJson
-from guided.engine.request import T
 from guided.engine.sequence import FinishReason
 from guided.engine.tools import ToolCall
 from guided.engine.usage import Usage
@@ -24,7 +23,7 @@ _WHY_INCOMPLETE = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result(Generic[T]):
+class Result[T = Any]:
     """A whole reply. With `finish_reason` "stop" or "closed" its value has passed the original schema."""
 
     text: str

@@ -16,7 +16,7 @@ from guided.sampling.rows import Logits
 class _Node:
     """A prefix of some answers, and the log-probabilities of its last token and of ending after it."""
 
-    children: dict[int, "_Node"] = field(default_factory=dict)
+    children: dict[int, _Node] = field(default_factory=dict)
     log_arrival: float = 0.0
     log_end: float = 0.0
     has_job: bool = False

@@ -4,17 +4,16 @@ import threading
 import weakref
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
-from typing import Generic, Self
+from typing import Any, Self
 
 from guided.engine.outbox import Piece
 from guided.engine.preparing import Prepared
 from guided.engine.reply import Reply
-from guided.engine.request import T
 from guided.engine.result import Output, Result
 from guided.errors import ConstraintError, GuidedError, ModelError, ResultError, SamplingError
 
 
-class Stream(Iterator[Output], AsyncIterator[Output], Generic[T]):
+class Stream[T = Any](Iterator[Output], AsyncIterator[Output]):
     """Iterate for the outputs, or call `result()`. Leaving its `with` block, or dropping it, cancels it."""
 
     def __init__(self, prepared: Prepared[T], model: object, model_name: str) -> None:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 # Results that wait for a slow one before them, for each slot. Past this the slots go idle instead.
 _BACKLOG = 16
@@ -14,10 +14,7 @@ class _Running(Protocol):
     def ended(self) -> Future[None]: ...
 
 
-R = TypeVar("R", bound=_Running)
-
-
-def in_order(starting: Iterator[R], slots: int) -> Generator[R, None, None]:
+def in_order[R: _Running](starting: Iterator[R], slots: int) -> Generator[R]:
     """Yield each item once it has ended. Drawing from `starting` starts one; enough run to fill the slots."""
     started: deque[R] = deque()
     failure: Exception | None = None

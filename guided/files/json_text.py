@@ -78,8 +78,6 @@ def _explain(error: json.JSONDecodeError) -> str:
     before = error.doc[: error.pos].rstrip()
     if not found:
         return "the JSON ends too early" if before else "there is no JSON here, only an empty text"
-    if found in "]}" and before.endswith(","):
-        return f"JSON allows no comma before {found}"
     if error.msg == "Extra data" and found not in _HINTS:
         return "more text follows the JSON value"
     message = error.msg.removesuffix(" at").removesuffix(" starting")

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
-from typing import Any, Generic, Literal, TypedDict, Unpack, cast, get_args, overload
+from typing import Any, Literal, TypedDict, Unpack, cast, get_args, overload
 
-from typing_extensions import TypeForm, TypeVar
+from typing_extensions import TypeForm
 
 from guided.errors import GrammarError
 from guided.grammar import choice, json_source
@@ -16,8 +16,6 @@ from guided.grammar.json import JsonOptions, Layout, compile_schema
 from guided.grammar.source import compile_source
 from guided.schema.source import schema_file_text, schema_text
 
-T = TypeVar("T", default=Any, covariant=True)
-U = TypeVar("U")
 Kind = Literal["json_schema", "regex", "choice", "lark", "gbnf", "llguidance"]
 
 
@@ -31,7 +29,7 @@ class SchemaOptions(TypedDict, total=False):
 
 
 @dataclass(frozen=True, repr=False)
-class Grammar(Generic[T]):
+class Grammar[T = Any]:
     """Immutable, hashable and picklable; `T` is the type of a result's value. Use the static methods.
 
     `source` is the text in the language that `kind` names (JSON for a schema or a choice). `compiled` is
@@ -65,15 +63,15 @@ class Grammar(Generic[T]):
 
     @overload
     @staticmethod
-    def of(spec: "Grammar[U]") -> "Grammar[U]": ...
+    def of[U](spec: Grammar[U]) -> Grammar[U]: ...
     @overload
     @staticmethod
-    def of(spec: TypeForm[U]) -> "Grammar[U]": ...
+    def of[U](spec: TypeForm[U]) -> Grammar[U]: ...
     @overload
     @staticmethod
-    def of(spec: object) -> "Grammar[Any]": ...
+    def of(spec: object) -> Grammar[Any]: ...
     @staticmethod
-    def of(spec: object) -> "Grammar[Any]":
+    def of(spec: object) -> Grammar[Any]:
         """A Grammar as it is, or the grammar of a schema or a Python type."""
         if isinstance(spec, Grammar):
             return spec
@@ -86,12 +84,12 @@ class Grammar(Generic[T]):
 
     @overload
     @staticmethod
-    def json_schema(schema: TypeForm[U], **options: Unpack[SchemaOptions]) -> "Grammar[U]": ...
+    def json_schema[U](schema: TypeForm[U], **options: Unpack[SchemaOptions]) -> Grammar[U]: ...
     @overload
     @staticmethod
-    def json_schema(schema: object, **options: Unpack[SchemaOptions]) -> "Grammar[Any]": ...
+    def json_schema(schema: object, **options: Unpack[SchemaOptions]) -> Grammar[Any]: ...
     @staticmethod
-    def json_schema(schema: object, **options: Unpack[SchemaOptions]) -> "Grammar[Any]":
+    def json_schema(schema: object, **options: Unpack[SchemaOptions]) -> Grammar[Any]:
         """JSON for a schema (a dict, a boolean, JSON text or a `Path`) or a Python type."""
         chosen = _json_options(options)
         if isinstance(schema, Mapping | bool | str):
@@ -105,7 +103,7 @@ class Grammar(Generic[T]):
         return Grammar("json_schema", schema_text(schema_of(schema)), chosen, schema)
 
     @staticmethod
-    def regex(pattern: str | re.Pattern[str]) -> "Grammar[str]":
+    def regex(pattern: str | re.Pattern[str]) -> Grammar[str]:
         """The texts that `pattern` matches from start to end."""
         if isinstance(pattern, re.Pattern):
             if pattern.flags & ~(re.UNICODE | re.ASCII):
@@ -114,27 +112,27 @@ class Grammar(Generic[T]):
         return Grammar("regex", pattern)
 
     @staticmethod
-    def choice(options: Iterable[str]) -> "Grammar[str]":
+    def choice(options: Iterable[str]) -> Grammar[str]:
         """Exactly one of these texts."""
         return Grammar("choice", choice.source_of(options))
 
     @staticmethod
-    def lark(text: str) -> "Grammar[str]":
+    def lark(text: str) -> Grammar[str]:
         """A grammar in llguidance's dialect of Lark."""
         return Grammar("lark", text)
 
     @staticmethod
-    def gbnf(text: str) -> "Grammar[str]":
+    def gbnf(text: str) -> Grammar[str]:
         """A grammar in llama.cpp's GBNF."""
         return Grammar("gbnf", text)
 
     @staticmethod
-    def llguidance(grammars: str | Mapping[str, Any]) -> "Grammar[str]":
+    def llguidance(grammars: str | Mapping[str, Any]) -> Grammar[str]:
         """llguidance's own list of grammars, as in an `.ll.json` file."""
         return Grammar("llguidance", schema_text(grammars))
 
     @staticmethod
-    def from_file(path: str | os.PathLike[str], **options: Unpack[SchemaOptions]) -> "Grammar[Any]":
+    def from_file(path: str | os.PathLike[str], **options: Unpack[SchemaOptions]) -> Grammar[Any]:
         """The grammar in a file, whose extension names the language. `options` are for a schema."""
         try:
             kind, source = read_grammar(path)
@@ -151,7 +149,7 @@ class Grammar(Generic[T]):
         return data if self.options is None else {**data, "options": asdict(self.options)}
 
     @staticmethod
-    def from_dict(data: Any) -> "Grammar[Any]":
+    def from_dict(data: Any) -> Grammar[Any]:
         match data:
             case {"kind": "json_schema", "source": str(source)}:
                 return Grammar.json_schema(source, **asdict(_json_options(data.get("options", {}))))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from guided.grammar.grammar import Kind
 
 # `.ll.json` comes before `.json`.
-_KINDS: dict[str, "Kind"] = {
+_KINDS: dict[str, Kind] = {
     ".ll.json": "llguidance",
     ".json": "json_schema",
     ".yaml": "json_schema",
@@ -25,12 +25,12 @@ _KINDS: dict[str, "Kind"] = {
 }
 
 
-def language_of(path: str | os.PathLike[str]) -> "Kind | None":
+def language_of(path: str | os.PathLike[str]) -> Kind | None:
     name = os.fspath(path).lower()
     return next((kind for extension, kind in _KINDS.items() if name.endswith(extension)), None)
 
 
-def read_grammar(path: str | os.PathLike[str]) -> tuple["Kind", str]:
+def read_grammar(path: str | os.PathLike[str]) -> tuple[Kind, str]:
     """The language of a file, and its text as `Grammar.source`.
 
     Spaces that end a choice or a regex are dropped unless escaped: nobody sees them in an editor.

@@ -87,6 +87,6 @@ def _lark_pieces(text: str) -> Iterator[re.Match[str]]:
         if piece["json"]:
             try:
                 position = json.JSONDecoder().raw_decode(text, position)[1]
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 return
         yield piece

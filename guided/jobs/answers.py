@@ -32,7 +32,7 @@ class Answer:
         return _UNSAFE.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", f"{{{members}}}\n").encode()
 
 
-def answer_rows(model: Model, task: Task, rows: Iterable[Row]) -> Generator[Answer, None, None]:
+def answer_rows(model: Model, task: Task, rows: Iterable[Row]) -> Generator[Answer]:
     """An answer for each row, in order, reading rows only as slots come free."""
     asked: deque[tuple[Row, Request[Any] | GuidedError]] = deque()
 

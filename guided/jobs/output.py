@@ -69,7 +69,7 @@ class OutputFile:
 def _parsed(text: bytes) -> dict[str, Any]:
     try:
         value = json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return value if isinstance(value, dict) else {}
 
@@ -84,5 +84,5 @@ def _plain(value: Any) -> Any:
 def _is_json(value: object) -> bool:
     try:
         return bool(json.dumps(value))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False

@@ -82,7 +82,7 @@ class OnRay(Runner):
         self._address = address
         self._actors = actors
 
-    def answers(self, task: Task, rows: Iterator[Row]) -> Generator[Answer, None, None]:
+    def answers(self, task: Task, rows: Iterator[Row]) -> Generator[Answer]:
         import ray
 
         with ExitStack() as stack:

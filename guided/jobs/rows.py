@@ -39,14 +39,14 @@ def canonical_name(column: str) -> str:
     return column.lower() if column.lower() in ("id", "prompt") else column
 
 
-def read_rows(path: Path, check_columns: Callable[[Collection[str]], None]) -> Generator[Row, None, None]:
+def read_rows(path: Path, check_columns: Callable[[Collection[str]], None]) -> Generator[Row]:
     """The extension tells the format. `check_columns` may refuse a CSV file by its header."""
     if path.suffix.lower() in (".csv", ".tsv"):
         return _csv_rows(path, check_columns)
     return _json_rows(path)
 
 
-def _json_rows(path: Path) -> Generator[Row, None, None]:
+def _json_rows(path: Path) -> Generator[Row]:
     for number, (line_number, line) in enumerate(read_lines(path), 1):
         if number == 1:
             _check_is_json_lines(path, line.strip())
@@ -63,7 +63,7 @@ def _id_in(line: str) -> dict[str, Any]:
     """A row that is cut short, or holds a NaN, may still show whose it is."""
     try:
         found = jiter.from_json(line.rstrip(digits).encode(), partial_mode=True)["id"]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return {}
     return {"id": found} if isinstance(found, str | int) else {}
 
@@ -77,7 +77,7 @@ def _check_is_json_lines(path: Path, first: str) -> None:
         )
 
 
-def _csv_rows(path: Path, check_columns: Callable[[Collection[str]], None]) -> Generator[Row, None, None]:
+def _csv_rows(path: Path, check_columns: Callable[[Collection[str]], None]) -> Generator[Row]:
     records = _records(path)
     line, header = next(records, (0, None))
     if header is None:

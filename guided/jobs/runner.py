@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Generator, Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from guided.engine import Model, load
 from guided.jobs.answers import Answer, answer_rows
@@ -13,7 +13,7 @@ from guided.jobs.rows import Row
 from guided.jobs.task import Task
 from guided.models import DEFAULT_MODEL
 
-ModelSource: TypeAlias = str | os.PathLike[str] | Callable[..., Model] | None
+type ModelSource = str | os.PathLike[str] | Callable[..., Model] | None
 """What `guided.load` takes, or a function to call in its place."""
 
 _SAMPLED_BYTES = 1 << 20
@@ -26,7 +26,7 @@ class Runner:
         self.model = model
         self.settings = settings
 
-    def answers(self, task: Task, rows: Iterator[Row]) -> Generator[Answer, None, None]:
+    def answers(self, task: Task, rows: Iterator[Row]) -> Generator[Answer]:
         source = self.model
         with nullcontext(source) if isinstance(source, Model) else open_model(source, self.settings) as model:
             yield from answer_rows(model, task, rows)

@@ -100,7 +100,7 @@ def _from_cell(name: str, cell: str) -> Any:
         return cell
     try:
         return json.loads(cell.lower() if cell.lower() in ("true", "false") else cell)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return cell
 
 

@@ -29,7 +29,7 @@ class _Dialect(NamedTuple):
 class ChatTemplate:
     """The vocabulary's template, or `source`. It is compiled on first use and can be shared by threads."""
 
-    def __init__(self, vocabulary: "Vocabulary", source: str | None = None) -> None:
+    def __init__(self, vocabulary: Vocabulary, source: str | None = None) -> None:
         self.vocabulary = vocabulary
         self.source = vocabulary.chat_template if source is None else source
 
@@ -80,7 +80,7 @@ class ChatTemplate:
         return names.mark(text)
 
     @cached_property
-    def _compiled(self) -> tuple["Template", frozenset[str]]:
+    def _compiled(self) -> tuple[Template, frozenset[str]]:
         if not self.source:
             raise RequestError(
                 "this model has no chat template: use raw=True (--raw) to continue plain text", field="raw"

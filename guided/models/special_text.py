@@ -48,11 +48,11 @@ class SpecialText:
         return {name[1:-1] for name in self._names if name[0] + name[-1] == "<>" and name[1:-1]}
 
 
-def special_text(vocabulary: "Vocabulary") -> SpecialText:
+def special_text(vocabulary: Vocabulary) -> SpecialText:
     return cached_for(vocabulary, SpecialText, lambda: SpecialText(vocabulary.special_tokens))
 
 
-def encode_raw(vocabulary: "Vocabulary", text: str) -> list[int]:
+def encode_raw(vocabulary: Vocabulary, text: str) -> list[int]:
     """A whole prompt as its author wrote it: names become special tokens, and BOS leads once if it must."""
     pieces = special_text(vocabulary).split(text)
     tokens = list(vocabulary.encode_prompt(pieces[0])) if pieces[0] else []

@@ -1,20 +1,15 @@
 """Processors on chosen tokens: add to their logits, or save them and put them back."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from guided.constraint import Vocabulary
 from guided.errors import RequestError, SamplingError, VocabularyError
 from guided.sampling import checks
 from guided.sampling.processor import LogitProcessor
 from guided.sampling.rows import Logits, Tokens
-
-if TYPE_CHECKING:
-    from guided.constraint import Vocabulary
 
 
 class LogitBias(LogitProcessor):

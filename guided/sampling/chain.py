@@ -1,13 +1,12 @@
 """The logit processors of one sequence, run in order so that none can undo a ban."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from guided.constraint import Vocabulary
 from guided.errors import GuidedError, RequestError, SamplingError
 from guided.sampling.bias import LogitBias
 from guided.sampling.dry import Dry
@@ -15,9 +14,6 @@ from guided.sampling.options import SamplingOptions
 from guided.sampling.penalties import Penalties
 from guided.sampling.processor import Processor
 from guided.sampling.rows import LARGEST, Logits, Tokens
-
-if TYPE_CHECKING:
-    from guided.constraint import Vocabulary
 
 
 class ProcessorChain:

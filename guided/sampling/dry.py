@@ -1,13 +1,11 @@
 """DRY ("don't repeat yourself"): a penalty on the token that would extend a repeated sequence."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from guided.constraint import Vocabulary
 from guided.errors import RequestError
 from guided.limits import MAX_DRY_BREAKERS
 from guided.sampling import checks
@@ -15,9 +13,6 @@ from guided.sampling.dry_breakers import Breakers
 from guided.sampling.penalties import last_tokens
 from guided.sampling.processor import LogitProcessor
 from guided.sampling.rows import Logits, Tokens
-
-if TYPE_CHECKING:
-    from guided.constraint import Vocabulary
 
 DEFAULT_BREAKERS = ("\n", ":", '"', "*")
 # A penalty stays finite: where the grammar leaves only the repeat, the repeat is still allowed.

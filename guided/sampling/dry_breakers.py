@@ -1,18 +1,13 @@
 """Finding DRY's sequence breakers in a stream of tokens."""
 
-from __future__ import annotations
-
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from guided.constraint import Vocabulary
 from guided.errors import VocabularyError
-
-if TYPE_CHECKING:
-    from guided.constraint import Vocabulary
 
 logger = logging.getLogger(__name__)
 

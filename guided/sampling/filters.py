@@ -1,24 +1,20 @@
 """Processors that ban tokens by their text."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
 from guided.cache import cached_for
+from guided.constraint import Vocabulary
 from guided.errors import SamplingError
 from guided.limits import MAX_BANNED_LENGTH
 from guided.sampling import checks
 from guided.sampling.phrases import START, Phrases, TokenTexts
 from guided.sampling.processor import LogitProcessor
 from guided.sampling.rows import Logits, Tokens
-
-if TYPE_CHECKING:
-    from guided.constraint import Vocabulary
 
 
 class TokenFilter(LogitProcessor):

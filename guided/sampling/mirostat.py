@@ -23,7 +23,7 @@ class Mirostat:
         """The indexes to sample from."""
         if self._version == 1:
             return largest(probabilities, self._zipf_count(probabilities))
-        floor = min(2 ** -max(self.mu, 0), probabilities.max())
+        floor = min(2 ** -max(self.mu, 0), float(probabilities.max()))
         return (probabilities >= floor).nonzero()[0]
 
     def observe(self, probability: float) -> None:

@@ -1,18 +1,12 @@
 """Repetition, frequency and presence penalties, with llama.cpp's arithmetic."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from guided.cache import cached_for
+from guided.constraint import Vocabulary
 from guided.sampling import checks
 from guided.sampling.processor import LogitProcessor
 from guided.sampling.rows import Logits, Tokens
-
-if TYPE_CHECKING:
-    from guided.constraint import Vocabulary
 
 
 class Penalties(LogitProcessor):

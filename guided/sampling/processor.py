@@ -1,15 +1,11 @@
 """What a logit processor is."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
+from guided.constraint import Vocabulary
 from guided.sampling import checks
 from guided.sampling.rows import Logits, Tokens
-
-if TYPE_CHECKING:
-    from guided.constraint import Vocabulary
 
 
 class LogitProcessor:

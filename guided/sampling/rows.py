@@ -18,7 +18,7 @@ def log_probabilities(logits: Logits) -> Logits:
     return shifted
 
 
-def weights(logits: Logits, peak: float, temperature: float = 1.0) -> Logits:
+def weights(logits: Logits, peak: float | np.float32, temperature: float = 1.0) -> Logits:
     """The softmax before its division by the sum; `peak` is the largest logit."""
     shifted: Logits = logits - peak
     if temperature != 1:

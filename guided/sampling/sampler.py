@@ -1,23 +1,19 @@
 """From a row of logits and a mask to one token."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from guided.constraint import Mask, Vocabulary
 from guided.errors import SamplingError
 from guided.sampling import rows, truncation
 from guided.sampling.chain import ProcessorChain
 from guided.sampling.mirostat import Mirostat
 from guided.sampling.options import SamplingOptions
 from guided.sampling.rows import Logits, Tokens
-
-if TYPE_CHECKING:
-    from guided.constraint import Mask, Vocabulary
 
 _GREEDY_BELOW = 1e-6
 # Where the mask allows less than this share of the row, gathering beats whole-row passes.

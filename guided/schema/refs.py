@@ -33,17 +33,17 @@ class Place(NamedTuple):
     resource: Resource
 
     @staticmethod
-    def root(schema: Any, uri: str = "", draft: int = UNNAMED) -> "Place":
+    def root(schema: Any, uri: str = "", draft: int = UNNAMED) -> Place:
         return _place(schema, "", Resource(uri, draft_of(schema, draft), schema, ""))
 
-    def child(self, *path: str | int) -> "Place":
+    def child(self, *path: str | int) -> Place:
         schema, pointer = self.schema, self.pointer
         for step in path:
             schema = schema[step]
             pointer = f"{pointer}/{escape(step) if isinstance(step, str) else step}"
         return _place(schema, pointer, self.resource)
 
-    def walk(self) -> Iterator["Place"]:
+    def walk(self) -> Iterator[Place]:
         """This schema and every object under it that could be one."""
         stack = [self] if isinstance(self.schema, dict) else []
         while stack:

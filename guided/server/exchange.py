@@ -49,7 +49,7 @@ class Endpoint:
             await reply.fail(failure)
         self._metrics.requests.labels(scope["path"], status).inc()
 
-    async def _answer_in_time(self, reply: "_Reply") -> None:
+    async def _answer_in_time(self, reply: _Reply) -> None:
         seconds = self._settings.timeout
         try:
             async with asyncio.timeout(seconds):
@@ -60,7 +60,7 @@ class Endpoint:
             message = f"the request took longer than the {seconds:g} s that this server allows"
             raise ApiError(message, code="timeout", status=504) from None
 
-    async def _answer_while_wanted(self, body: bytes, reply: "_Reply") -> None:
+    async def _answer_while_wanted(self, body: bytes, reply: _Reply) -> None:
         answering = asyncio.create_task(self._answer(body, reply))
         leaving = asyncio.ensure_future(reply.request.receive())  # after the body, only a disconnect comes
         try:
@@ -73,7 +73,7 @@ class Endpoint:
             raise ClientDisconnect
         answering.result()
 
-    async def _answer(self, body: bytes, reply: "_Reply") -> None:
+    async def _answer(self, body: bytes, reply: _Reply) -> None:
         call = await asyncio.to_thread(lambda: self._kind(_parsed(body), self._model))
         is_large = len(body) > _LARGE_BODY_BYTES
 

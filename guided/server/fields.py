@@ -40,7 +40,7 @@ class Fields:
             raise self.refusal(name, f"must be from {low} to {high}, not {reprlib.repr(value)}")
         return value
 
-    def inside(self, name: str) -> "Fields":
+    def inside(self, name: str) -> Fields:
         """The fields of an object, or none if it is absent."""
         return Fields(self.take(name, dict, default={}), (*self._path, name))
 

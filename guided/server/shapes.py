@@ -34,7 +34,7 @@ class Shape:
         parts = [self.grammar and vars(self.grammar), self.tool_options, self.close]
         return hashlib.sha256(json.dumps(parts).encode()).digest()
 
-    def parts(self) -> Iterator["Shape"]:
+    def parts(self) -> Iterator[Shape]:
         """The grammar alone and the tools alone, so that nothing waits for the model to choose it."""
         if self.grammar:
             yield replace(self, tool_options={})

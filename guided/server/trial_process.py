@@ -39,7 +39,7 @@ class StandIn(NamedTuple):
     context: int
 
     @staticmethod
-    def of(model: Model) -> "StandIn":
+    def of(model: Model) -> StandIn:
         vocabulary = model.vocabulary
         pieces = list(enumerate(vocabulary.token_bytes))
         details = {
@@ -86,7 +86,7 @@ def _relay(server: Connection, worker: Connection) -> None:
         try:
             worker.send_bytes(trial)
             verdict = worker.recv_bytes()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return
         server.send_bytes(verdict)
 

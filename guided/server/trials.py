@@ -90,7 +90,7 @@ class _Lane:
         if getattr(record, self._name) is None:  # the same shape may have stood ahead in the queue
             try:
                 verdict = self._ask(shape)
-            except (EOFError, OSError):  # a grammar can kill only the worker, so this came from outside
+            except EOFError, OSError:  # a grammar can kill only the worker, so this came from outside
                 self._end_child()
                 verdict = self._ask(shape)
             setattr(record, self._name, verdict)

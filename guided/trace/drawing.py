@@ -46,7 +46,7 @@ class OverrideRow(NamedTuple):
     got: str
 
 
-def cells(trace: "Trace") -> Iterator[Cell]:
+def cells(trace: Trace) -> Iterator[Cell]:
     decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
     overridden = overridden_steps(trace.steps)
     for index, step in enumerate(trace.steps):
@@ -56,7 +56,7 @@ def cells(trace: "Trace") -> Iterator[Cell]:
         yield Cell(step, printable(text, keep="\n\t"), _label(trace, step), confidence, index in overridden)
 
 
-def summary(trace: "Trace") -> str:
+def summary(trace: Trace) -> str:
     counts = Counter(step.origin for step in trace.steps)
     origins = ", ".join(f"{counts[origin]} {origin}" for origin in get_args(Origin))
     parts = [trace.model, f"{len(trace.steps)} tokens: {origins}"]
@@ -66,7 +66,7 @@ def summary(trace: "Trace") -> str:
     return printable(" · ".join(filter(None, parts)))
 
 
-def prompt_text(trace: "Trace") -> str:
+def prompt_text(trace: Trace) -> str:
     """The prompt, or the last message of a conversation, cut to a glance."""
     prompt = trace.prompt
     if isinstance(prompt, list | tuple) and prompt and isinstance(prompt[-1], dict):
@@ -75,7 +75,7 @@ def prompt_text(trace: "Trace") -> str:
     return printable(text[:_LONGEST_PROMPT] + "…" * (len(text) > _LONGEST_PROMPT), keep="\n\t")
 
 
-def override_rows(trace: "Trace") -> list[OverrideRow]:
+def override_rows(trace: Trace) -> list[OverrideRow]:
     return [_override_row(trace, override) for override in trace.overrides[:_LISTED_FIELDS]]
 
 
@@ -87,7 +87,7 @@ def percent(probability: float) -> str:
     return "<0.1%" if probability < 0.001 else f"{probability:.1%}"
 
 
-def _override_row(trace: "Trace", override: Override) -> OverrideRow:
+def _override_row(trace: Trace, override: Override) -> OverrideRow:
     step = trace.steps[override.token_index]
     assert step.preferred is not None
     return OverrideRow(
@@ -99,7 +99,7 @@ def _override_row(trace: "Trace", override: Override) -> OverrideRow:
     )
 
 
-def _label(trace: "Trace", step: Step) -> str:
+def _label(trace: Trace, step: Step) -> str:
     return quoted(step.data.decode(errors="backslashreplace") or trace.vocabulary.names.get(step.token, ""))
 
 

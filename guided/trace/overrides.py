@@ -65,7 +65,7 @@ class _Fields:
         self._text = text
         try:
             self._spans = value_spans(text)
-        except (ValueError, AttributeError):  # an edited trace, whose text is no JSON
+        except ValueError, AttributeError:  # an edited trace, whose text is no JSON
             self._spans = []
         self._starts = [span.start for span in self._spans]
 

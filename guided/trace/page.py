@@ -27,11 +27,11 @@ _PAGE = """<!doctype html>
 """
 
 
-def draw_page(trace: "Trace") -> str:
+def draw_page(trace: Trace) -> str:
     return _PAGE.format(draw_fragment(trace))
 
 
-def draw_fragment(trace: "Trace") -> str:
+def draw_fragment(trace: Trace) -> str:
     return _template().render(trace=trace, drawing=drawing, origins=get_args(Origin))
 
 

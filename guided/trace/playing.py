@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from guided.trace.trace import Trace
 
 
-def replay_trace(trace: "Trace", grammar: Any, vocabulary: Vocabulary | None) -> Replay:
+def replay_trace(trace: Trace, grammar: Any, vocabulary: Vocabulary | None) -> Replay:
     if vocabulary is not None:
         _check_is_recorded_vocabulary(trace, vocabulary)
     # Another grammar or tokenizer forces other tokens, which is no fault of the run.
@@ -26,13 +26,13 @@ def replay_trace(trace: "Trace", grammar: Any, vocabulary: Vocabulary | None) ->
     return outcome
 
 
-def _grammar(trace: "Trace", edited: Any) -> Grammar[Any] | None:
+def _grammar(trace: Trace, edited: Any) -> Grammar[Any] | None:
     if edited is None:
         return None if trace.grammar is None else Grammar.from_dict(trace.grammar)
     return edited if isinstance(edited, Grammar) else Grammar.json_schema(edited, **trace.schema_options)
 
 
-def _was_cut_off(trace: "Trace") -> bool:
+def _was_cut_off(trace: Trace) -> bool:
     if trace.governed.stop < len(trace.steps):
         return False
     stops = trace.options.get("stop")
@@ -40,7 +40,7 @@ def _was_cut_off(trace: "Trace") -> bool:
     return met_a_stop or trace.finish_reason not in ("stop", "closed", "tool_calls")
 
 
-def _check_is_recorded_vocabulary(trace: "Trace", vocabulary: Vocabulary) -> None:
+def _check_is_recorded_vocabulary(trace: Trace, vocabulary: Vocabulary) -> None:
     recorded = trace.vocabulary
     if vocabulary.fingerprint != recorded.fingerprint:
         raise VocabularyError(
@@ -49,7 +49,7 @@ def _check_is_recorded_vocabulary(trace: "Trace", vocabulary: Vocabulary) -> Non
         )
 
 
-def _stand_in(trace: "Trace") -> Vocabulary:
+def _stand_in(trace: Trace) -> Vocabulary:
     """The recorded tokens under their own ids, and after all of the model's ids each single byte."""
     recorded = trace.vocabulary
     pieces = [b""] * recorded.size

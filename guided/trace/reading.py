@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, cast, get_args
 
 from guided.errors import InputError
 from guided.files import FilePath, JsonSyntaxError, parse_json, read_lines
@@ -11,7 +11,6 @@ from guided.trace.steps import Candidate, Origin, Step
 from guided.trace.trace import Trace, VocabularyRecord
 from guided.trace.writing import FORMAT, VERSION
 
-T = TypeVar("T")
 Record = dict[str, Any]
 
 _KIND_NAMES = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
@@ -21,7 +20,7 @@ def is_trace(path: FilePath) -> bool:
     """Whether a file says that it is a trace, of whatever version."""
     try:
         _, header = next(_records(path))
-    except (InputError, StopIteration):
+    except InputError, StopIteration:
         return False
     return header.get("format") == FORMAT
 
@@ -146,13 +145,13 @@ def _ending(record: Record, count: int) -> Record:
     }
 
 
-def _field(record: Record, key: str, kind: type[T]) -> T:
+def _field[T](record: Record, key: str, kind: type[T]) -> T:
     if type(record.get(key)) is not kind:
         raise ValueError(f'"{key}" must be {_KIND_NAMES[kind]}')
     return cast(T, record[key])
 
 
-def _optional(record: Record, key: str, kind: type[T]) -> T | None:
+def _optional[T](record: Record, key: str, kind: type[T]) -> T | None:
     return None if record.get(key) is None else _field(record, key, kind)
 
 

@@ -22,10 +22,10 @@ _STYLES = {
 }
 
 
-def draw(trace: "Trace", color: bool, each_token: bool) -> str:
+def draw(trace: Trace, color: bool, each_token: bool) -> str:
     cells = list(drawing.cells(trace))
     if each_token:
-        body = "\n".join(_table([_TOKEN_HEADINGS, *map(_token_row, range(len(cells)), cells)]))
+        body = "\n".join(_table([_TOKEN_HEADINGS, *map(_token_row, range(len(cells)), cells, strict=False)]))
     else:
         body = "".join(_paint(cell.text, *_styles(cell)) if color else cell.text for cell in cells)
     legend = [_legend()] if color and not each_token else []
@@ -66,7 +66,7 @@ def _token_row(index: int, cell: Cell) -> tuple[str, ...]:
     )
 
 
-def _overrides(trace: "Trace") -> list[str]:
+def _overrides(trace: Trace) -> list[str]:
     rows = [
         (f"  {row.field}", row.times, f"wanted {row.wanted}", f"got {row.got}", f"at token {row.token_index}")
         for row in drawing.override_rows(trace)
@@ -77,4 +77,4 @@ def _overrides(trace: "Trace") -> list[str]:
 def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     widths = [min(40, max(map(len, column))) for column in zip(*rows, strict=True)]
     for row in rows:
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+        yield "  ".join(map(str.ljust, row, widths, strict=False)).rstrip()

@@ -47,7 +47,7 @@ class Trace:
         steps: Sequence[Step],
         finish_reason: str,
         **details: Any,
-    ) -> "Trace":
+    ) -> Trace:
         """`details` are the remaining fields: prompt, options, model and so on."""
         source = grammar.compiled if grammar and grammar.kind != "json_schema" else ""
         special = vocabulary.special_tokens
@@ -60,7 +60,7 @@ class Trace:
         return Trace(record, saved, list(steps), finish_reason, **details)
 
     @staticmethod
-    def read(path: str | os.PathLike[str]) -> "Trace":
+    def read(path: str | os.PathLike[str]) -> Trace:
         from guided.trace.reading import read_trace
 
         return read_trace(path)

@@ -28,7 +28,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise InputError(f"cannot write the trace to {file}: permission denied")
 
 
-def write_trace(trace: "Trace", path: str | os.PathLike[str]) -> None:
+def write_trace(trace: Trace, path: str | os.PathLike[str]) -> None:
     # ASCII only, so that `cat` shows no escape code and no editor sees a line break in a string.
     text = "".join(json.dumps(record) + "\n" for record in _records(trace))
     try:
@@ -37,7 +37,7 @@ def write_trace(trace: "Trace", path: str | os.PathLike[str]) -> None:
         raise InputError(f"cannot write the trace to {path}: {error.strerror}") from None
 
 
-def _records(trace: "Trace") -> Iterator[dict[str, Any]]:
+def _records(trace: Trace) -> Iterator[dict[str, Any]]:
     yield {
         "format": FORMAT,
         "version": VERSION,

@@ -30,7 +30,7 @@ def test_json_reads_back(value):
     [
         ("", "1:1: there is no JSON here"),
         ('{"a":\n', "2:1: the JSON ends too early"),
-        ('{\n"a": 1,\n}', "JSON allows no comma before }"),
+        ('{\n"a": 1,\n}', "2:7: .*trailing comma"),
         ("{\n// note\n}", "2:1: .*no comments"),
         ("{'a': 1}", "1:2: .*no single quotes"),
         ("{“a”: 1}", "1:2: .*no curly quotes"),

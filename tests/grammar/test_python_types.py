@@ -74,6 +74,14 @@ class Folder(BaseModel):
     folders: "list[Folder]" = []
 
 
+@dataclass
+class Chain[Item = date]:
+    item: Item
+    rest: Chain[Item] | None = None
+
+
+type Nested = Level | list[Nested]
+
 OtherFolder = create_model("Folder", more=(list[Folder], ...), size=(int, ...))
 
 
@@ -100,6 +108,9 @@ OtherFolder = create_model("Folder", more=(list[Folder], ...), size=(int, ...))
         (timedelta, '"P1DT2M0.5S"', timedelta(days=1, minutes=2, seconds=0.5)),
         (NewType("Count", int), "3", 3),
         (TypeAliasType("Pair", tuple[T, T], type_params=(T,))[Level], "[1, 1]", (Level.LOW, Level.LOW)),
+        (Chain[Level], '{"item": 1, "rest": {"item": 2}}', Chain(Level.LOW, Chain(Level.HIGH))),
+        (Chain, '{"item": "2030-01-02"}', Chain(date(2030, 1, 2))),
+        (Nested, "[1, [2]]", [Level.LOW, [Level.HIGH]]),
         (Owner, '{"pet": {}}', {"pet": Cat()}),
         (
             tuple[Folder, OtherFolder],

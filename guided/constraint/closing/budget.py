@@ -63,7 +63,7 @@ class Budget:
         self._plan = self._first_plan(guide_for(grammar))
         self.least = len(self._plan.tokens)
 
-    def copy(self) -> "Budget":
+    def copy(self) -> Budget:
         twin = copy(self)
         twin._cursor, twin._plans = self._cursor.copy(), dict(self._plans)
         return twin

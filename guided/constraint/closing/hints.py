@@ -22,7 +22,7 @@ _LONGEST_PADDING = 100_000
 
 
 @bounded_cache()
-def root_hints(source: str) -> "Hints":
+def root_hints(source: str) -> Hints:
     root = Place.root(schema_in(source))
     return _Document(root).hints([root], is_sought=False)
 
@@ -33,22 +33,22 @@ class Hints:
     `is_sought` says that an array must contain some value like this, so the emptiest may not do.
     """
 
-    def __init__(self, document: "_Document", places: list[Place], is_sought: bool) -> None:
+    def __init__(self, document: _Document, places: list[Place], is_sought: bool) -> None:
         self._document = document
         self._places = places
         self.is_sought = is_sought
 
-    def member(self, key: str) -> "Hints":
+    def member(self, key: str) -> Hints:
         places = [found for place in self._places for found in _member_places(place, key)]
         return self._document.hints(places, self.is_sought)
 
-    def item(self, index: int) -> "Hints":
+    def item(self, index: int) -> Hints:
         sought = self._children("contains")
         places = [found for place in self._places for found in _item_places(place, index)]
         return self._document.hints(sought + places, self.is_sought or bool(sought))
 
     @cached_property
-    def keys(self) -> "Hints":
+    def keys(self) -> Hints:
         """For the keys of an object, as strings."""
         return self._document.hints(self._children("propertyNames"), is_sought=False)
 

@@ -22,10 +22,10 @@ class JsonGuide(NamedTuple):
     position: JsonPosition
     is_indented: bool
 
-    def after(self, data: bytes) -> "JsonGuide":
+    def after(self, data: bytes) -> JsonGuide:
         return JsonGuide(self.position.after(data), self.is_indented)
 
-    def surplus(self, start: "JsonGuide") -> float:
+    def surplus(self, start: JsonGuide) -> float:
         now, then = self.position.container, start.position.container
         if now is None or now.depth > MAX_DOCUMENT_DEPTH:
             return 0 if now is None else math.inf

@@ -15,11 +15,11 @@ _STRING_RUN = re.compile(rb'(?:[^"\\]+|\\.?)*', re.DOTALL)
 class Container(NamedTuple):
     closer: bytes
     hints: Hints
-    parent: "Container | None"
+    parent: Container | None
     depth: int
     commas: int = 0
 
-    def with_parents(self) -> list["Container"]:
+    def with_parents(self) -> list[Container]:
         """The outermost first."""
         chain = [self]
         while chain[-1].parent:
@@ -35,7 +35,7 @@ class JsonPosition(NamedTuple):
     """The string, key or number so far, without its opening quote."""
     container: Container | None = None
 
-    def after(self, data: bytes) -> "JsonPosition":
+    def after(self, data: bytes) -> JsonPosition:
         position, index = self, 0
         while index < len(data):
             if position.phase in ("string", "key"):
@@ -49,7 +49,7 @@ class JsonPosition(NamedTuple):
             index += 1
         return position
 
-    def _past(self, byte: bytes) -> "JsonPosition":
+    def _past(self, byte: bytes) -> JsonPosition:
         hints, phase, typed, container = self
         if container and phase == "key":
             return JsonPosition(container.hints.member(json.loads(b'"%s"' % typed)), "colon", b"", container)

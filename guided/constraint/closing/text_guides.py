@@ -28,7 +28,7 @@ class TextGuide(NamedTuple):
     examples: Sequence[bytes] = ()
     pattern: str | None = None
 
-    def after(self, data: bytes) -> "TextGuide":
+    def after(self, data: bytes) -> TextGuide:
         return self
 
     def surplus(self, start: object) -> float:
@@ -57,7 +57,7 @@ class ChoiceGuide(NamedTuple):
     """Sorted."""
     typed: bytes = b""
 
-    def after(self, data: bytes) -> "ChoiceGuide":
+    def after(self, data: bytes) -> ChoiceGuide:
         return self._replace(typed=self.typed + data)
 
     def surplus(self, start: object) -> float:

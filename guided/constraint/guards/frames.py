@@ -19,7 +19,7 @@ _PART = object()
 class Entry(NamedTuple):
     """A finished item or member, linked to the one before."""
 
-    previous: "Entry | None"
+    previous: Entry | None
     key: str | None
     value: Any
 
@@ -32,7 +32,7 @@ class Frame(NamedTuple):
     `may_repeat`, the frame has no rivals.
     """
 
-    parent: "Frame | None" = None
+    parent: Frame | None = None
     kind: Kind | None = None
     forms: Sequence[Form] = ()
     keeps_values: bool = False
@@ -97,7 +97,7 @@ class Frame(NamedTuple):
     def _position(self) -> str | int:
         return self.size if self.key is None else self.key
 
-    def with_key(self, key: str) -> "Frame | None":
+    def with_key(self, key: str) -> Frame | None:
         if key in self.seen:
             return None
         frame = self._replace(key=key, seen=self.seen.plus(key))
@@ -108,18 +108,18 @@ class Frame(NamedTuple):
             return frame._replace(forms=forms).expecting(PENDING) if forms else None
         return frame.expecting(PENDING)
 
-    def with_comma(self) -> "Frame | None":
+    def with_comma(self) -> Frame | None:
         if self.kind == "array":
             return self.expecting(PENDING)
         if not self.is_judged:
             return self
         return self._narrowed(lambda form: isinstance(form, ObjectForm) and form.shape.max_keys != self.size)
 
-    def expecting(self, value: Unfinished) -> "Frame | None":
+    def expecting(self, value: Unfinished) -> Frame | None:
         """The frame once it is certain to get `value`."""
         return self._judged(Entry(self.last, self.key, value)) if self.kind and self.is_judged else self
 
-    def opened(self, kind: Kind) -> "Frame | None":
+    def opened(self, kind: Kind) -> Frame | None:
         """The frame of an object or array that is the next value."""
         if not self.forms:
             return Frame(self, kind, keeps_values=self.keeps_values, depth=self.depth + 1)
@@ -132,7 +132,7 @@ class Frame(NamedTuple):
             forms, keeps_values = [], parent.keeps_values
         return Frame(parent, kind, forms, keeps_values, parent.has_diverged, may_repeat, self.depth + 1)
 
-    def with_value(self, value: Any) -> "Frame | None":
+    def with_value(self, value: Any) -> Frame | None:
         """`value` is None unless the frame keeps values."""
         if not self.keeps_values:
             return self._replace(size=self.size + 1) if self.forms else self
@@ -147,7 +147,7 @@ class Frame(NamedTuple):
         )
         return frame._judged(frame.last) if frame.kind and frame.is_judged else frame
 
-    def closed(self) -> "Frame | None":
+    def closed(self) -> Frame | None:
         """The frame around this one, once this one has ended."""
         assert self.parent is not None
         is_in_doubt = len(self.forms) > 1 or self.is_judged or any(form.hides_counts for form in self.forms)
@@ -156,7 +156,7 @@ class Frame(NamedTuple):
             return None
         return self.parent.with_value(value)
 
-    def _matching(self, value: Any) -> "Frame | None":
+    def _matching(self, value: Any) -> Frame | None:
         position = self._position
         fitting = [
             form for form in self.forms if any(node.term.verdict(value) for node in form.nodes_at(position))
@@ -165,7 +165,7 @@ class Frame(NamedTuple):
         has_diverged = self.has_diverged or any(node.is_watched for node in dropped)
         return self._replace(forms=fitting, has_diverged=has_diverged) if fitting else None
 
-    def _with_unique(self, value: Any) -> "Frame | None":
+    def _with_unique(self, value: Any) -> Frame | None:
         if (item := identity(value)) in self.seen:
             return self._narrowed(lambda form: not (isinstance(form, ArrayForm) and form.is_unique))
         parts = [(_PART, position, identity(part)) for position, part in _parts(value)]
@@ -176,11 +176,11 @@ class Frame(NamedTuple):
         assert self.parent is not None
         return self.parent.may_repeat or (_PART, self._position, identity(value)) in self.parent.seen
 
-    def _judged(self, last: Entry | None) -> "Frame | None":
+    def _judged(self, last: Entry | None) -> Frame | None:
         content = self._replace(last=last).content()
         return self._narrowed(lambda form: form.case.verdict(form.unfinished(content, self.key)) is not False)
 
-    def _narrowed(self, is_kept: Callable[[Form], bool]) -> "Frame | None":
+    def _narrowed(self, is_kept: Callable[[Form], bool]) -> Frame | None:
         """Drop forms for a cause that the grammar does not know."""
         forms = list(filter(is_kept, self.forms))
         if len(forms) == len(self.forms):

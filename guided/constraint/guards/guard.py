@@ -30,7 +30,7 @@ class Guard:
         self._scout = None if guards.root is None else Scout(guards)
         self._tails: tuple[Frame, Mask, list[int]] | None = None
 
-    def copy(self) -> "Guard":
+    def copy(self) -> Guard:
         twin = object.__new__(Guard)
         twin._position, twin._tails = self._position, self._tails
         twin._scout = self._scout and self._scout.copy()

@@ -24,7 +24,7 @@ class Scout:
         self._matcher: Matcher | None = None
         self._unread = bytearray()
 
-    def copy(self) -> "Scout":
+    def copy(self) -> Scout:
         twin = Scout(self._guards)
         twin._matcher, twin._unread = self._matcher, self._unread.copy()
         return twin

@@ -21,7 +21,7 @@ class Seen:
     def __iter__(self) -> Iterator[Any]:
         return chain(self._recent, self._settled)
 
-    def plus(self, *values: Hashable) -> "Seen":
+    def plus(self, *values: Hashable) -> Seen:
         if len(self._recent) ** 2 <= len(self._settled) + 64:
             return Seen(self._settled, self._recent.union(values))
         if self._merged is None:

@@ -152,7 +152,7 @@ def decode_string(body: bytes) -> Any:
 def _decode(text: bytes) -> Any:
     try:
         return _DECODER.decode(text.decode())
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return _BROKEN
 
 

@@ -72,7 +72,7 @@ class Drafting:
         self._memories: OrderedDict[int, _Memory] = OrderedDict()
         self._lock = Lock()
 
-    def drafter(self, prompt: Sequence[int], grammar: Grammar[Any] | None, *, is_greedy: bool) -> "Drafter":
+    def drafter(self, prompt: Sequence[int], grammar: Grammar[Any] | None, *, is_greedy: bool) -> Drafter:
         key = hash(grammar and grammar.source)
         memory = self._memories.get(key) or _Memory(grammar)
         with self._lock:

@@ -20,7 +20,7 @@ _RUNS = {
 
 class Container(NamedTuple):
     closer: bytes
-    parent: "Container | None"
+    parent: Container | None
     key: bytes = b""
     """An object's latest key, or the key that an array is the value of."""
     lead: bytes = b""
@@ -38,7 +38,7 @@ class Place(NamedTuple):
     """The latest string, number or word, without quotes."""
     value_count: int = 0
 
-    def after(self, data: bytes) -> "Place":
+    def after(self, data: bytes) -> Place:
         place = self
         while True:
             is_escaped = (len(place.typed) - len(place.typed.rstrip(b"\\"))) % 2 == 1
@@ -53,10 +53,10 @@ class Place(NamedTuple):
             else:
                 place, data = place._past(data[end : end + 1]), data[end + 1 :]
 
-    def _with_value(self) -> "Place":
+    def _with_value(self) -> Place:
         return Place("after", b"", self.container, self.colon, self.typed, self.value_count + 1)
 
-    def _past(self, mark: bytes) -> "Place":
+    def _past(self, mark: bytes) -> Place:
         """The place after the byte that ends this phase."""
         phase, typed, container, colon = self[:4]
         if phase == "string":

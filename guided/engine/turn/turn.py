@@ -34,7 +34,7 @@ class Turn:
         self._left = max_tokens
         self._call_count = 0
 
-    def copy(self) -> "Turn":
+    def copy(self) -> Turn:
         twin = Turn(self._vocabulary, [], self._left)
         twin._branches = [_Branch(section.copy(), unsaid) for section, unsaid in self._branches]
         return twin

@@ -12,7 +12,7 @@ _SPELLABLE: Ranges = [(1, 0xD7FF), (0xE000, 0x10FFFF)]
 
 @dataclass(eq=False, repr=False)
 class Node:
-    parts: list["Node"] = field(default_factory=list)
+    parts: list[Node] = field(default_factory=list)
     is_terminal: bool = field(default=False, init=False)
     """Whether llguidance's lexer matches it in one piece, rather than its parser part by part."""
 

@@ -17,8 +17,8 @@ class Node:
     """It is live if some value matches it, and watched if a guard must know the schema inside its values."""
 
     term: Term
-    forms: list["Form"] = field(default_factory=list)
-    parents: list["Node"] = field(default_factory=list)
+    forms: list[Form] = field(default_factory=list)
+    parents: list[Node] = field(default_factory=list)
     is_live: bool = False
     is_watched: bool = False
 
@@ -92,6 +92,6 @@ class Form:
     def size(self) -> float:
         return float("inf")
 
-    def lark(self, scope: "Scope") -> str:
+    def lark(self, scope: Scope) -> str:
         """Its Lark expression."""
         raise NotImplementedError

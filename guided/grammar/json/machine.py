@@ -3,12 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from math import prod
-from typing import Generic, TypeVar
 
 from guided.grammar.json.lark import Punctuation, Scope
-
-S = TypeVar("S", bound=Hashable)
-L = TypeVar("L")
 
 Totals = tuple[int, ...]
 
@@ -45,7 +41,7 @@ class Tally:
         return all(total >= least for total, (least, _) in zip(totals, self._bounds, strict=True))
 
 
-class Machine(Generic[S, L]):
+class Machine[S: Hashable, L]:
     """The states on some way from the start to an end, so that none is a dead end.
 
     A move's label stands for one item or member, or is None for a move without one.

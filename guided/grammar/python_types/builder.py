@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from enum import Enum
 from itertools import count
-from types import UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from guided.errors import GrammarError, requires_extra
@@ -43,8 +42,10 @@ class Builder:
             return Codec({**schema, "description": texts[-1]} if texts else schema, decode)
         if origin is Literal:
             return one_of(arguments)
-        if origin in (Union, UnionType):
+        if origin is Union:
             return containers.union([self._codec(option) for option in arguments], self._definitions)
+        if isinstance(hint, TypeVar) and hint.has_default():
+            return self._codec(hint.__default__)
         if isinstance(hint, TypeVar):
             return self._codec(hint.__bound__ or Union[hint.__constraints__ or (Any,)])  # noqa: UP007
         if hasattr(hint, "__supertype__"):

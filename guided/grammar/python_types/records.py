@@ -2,9 +2,20 @@
 
 import dataclasses
 import inspect
-from typing import Annotated, Any, NamedTuple, NotRequired, Required, TypeVar, get_args, get_origin
+from typing import (
+    Annotated,
+    Any,
+    NamedTuple,
+    NotRequired,
+    ReadOnly,
+    Required,
+    TypeVar,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
-from typing_extensions import ReadOnly, get_type_hints, is_typeddict
+from typing_extensions import is_typeddict
 
 from guided.errors import GrammarError
 

@@ -114,5 +114,5 @@ def _load(source: LocalTensor, rotary_heads: int) -> NDArray[Any]:
         return dequantize(values.view(np.uint8), GGMLQuantizationType[source.dtype])
     if rotary_heads:
         # transformers rotates a head's row i with row i + half; llama.cpp rotates neighbouring rows.
-        values = values.reshape(rotary_heads, 2, -1, source.shape[1]).swapaxes(1, 2)
+        return values.reshape(rotary_heads, 2, -1, source.shape[1]).swapaxes(1, 2).reshape(source.shape)
     return values.reshape(source.shape)

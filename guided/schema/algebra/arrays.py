@@ -47,7 +47,7 @@ class Arrays:
     def item(self, index: int) -> Term:
         return self.prefix[index] if index < len(self.prefix) else self.rest
 
-    def intersect(self, other: "Arrays") -> "Arrays | None":
+    def intersect(self, other: Arrays) -> Arrays | None:
         if {self.unique, other.unique} == {True, False}:
             return None
         length = max(len(self.prefix), len(other.prefix))
@@ -60,7 +60,7 @@ class Arrays:
             other.unique if self.unique is None else self.unique,
         )
 
-    def complement(self) -> Iterator["Arrays"]:
+    def complement(self) -> Iterator[Arrays]:
         if self.min_items:
             yield Arrays(max_items=self.min_items - 1)
         if self.max_items is not None:

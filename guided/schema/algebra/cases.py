@@ -44,13 +44,13 @@ class Case(NamedTuple):
         parts: tuple[Term | Shape, ...] = (*self.checks, self.shape)
         return every(part.verdict(value) for part in parts)
 
-    def meet(self, other: "Case") -> "Cases":
+    def meet(self, other: Case) -> Cases:
         """The intersection with a case of the same kind: one case, or none."""
         first, second = (other, self) if isinstance(other.shape, Literals) else (self, other)
         shape = first.shape.intersect(second.shape)
         return () if shape is None else Case(shape).checked(merged(self.checks, other.checks))
 
-    def checked(self, checks: tuple[Term, ...]) -> "Cases":
+    def checked(self, checks: tuple[Term, ...]) -> Cases:
         """This case with more checks. Literals need none: they are filtered at once."""
         if not checks:
             return (self,)

@@ -18,10 +18,10 @@ class Literals:
     values: dict[Any, None]
 
     @staticmethod
-    def of(kind: Kind, values: Iterable[Any]) -> "Literals":
+    def of(kind: Kind, values: Iterable[Any]) -> Literals:
         return Literals(kind, dict.fromkeys(values))
 
-    def intersect(self, other: Shape | Term) -> "Literals | None":
+    def intersect(self, other: Shape | Term) -> Literals | None:
         """Unlike other shapes, this one meets any shape of its kind, and any term."""
         if isinstance(other, Literals) and len(other.values) < len(self.values):
             return other.intersect(self)

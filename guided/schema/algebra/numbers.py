@@ -17,7 +17,7 @@ class Bound(NamedTuple):
     value: Fraction
     is_exclusive: bool
 
-    def flipped(self) -> "Bound":
+    def flipped(self) -> Bound:
         """The bound of the numbers on the other side."""
         return Bound(self.value, not self.is_exclusive)
 
@@ -35,7 +35,7 @@ class Numbers:
     not_multiples: tuple[Fraction, ...] = ()
     excluded: tuple[int | Decimal, ...] = ()
 
-    def intersect(self, other: "Numbers") -> "Numbers | None":
+    def intersect(self, other: Numbers) -> Numbers | None:
         if {self.integer, other.integer} == {True, False}:
             return None
         both = Numbers(

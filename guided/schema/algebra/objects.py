@@ -30,7 +30,7 @@ class Mentions(NamedTuple):
     required: tuple[str, ...] = ()
     others: tuple[Term, ...] = ()  # by `patternProperties` or `additionalProperties`
 
-    def joined(self, other: "Mentions") -> "Mentions":
+    def joined(self, other: Mentions) -> Mentions:
         declared = self.declared if other.declared is None else merged(self.declared or (), other.declared)
         return Mentions(declared, merged(self.required, other.required), merged(self.others, other.others))
 
@@ -63,7 +63,7 @@ class Objects:
             return self.properties[name]
         return all_of(*[rule.value for rule in self.rules if rule.names.verdict(name)])
 
-    def intersect(self, other: "Objects") -> "Objects | None":
+    def intersect(self, other: Objects) -> Objects | None:
         properties = dict(self.properties)
         for name in {**properties, **other.properties} if other.rules else other.properties:
             properties[name] = all_of(self.member(name), other.member(name))
@@ -77,12 +77,12 @@ class Objects:
             self.mentions.joined(other.mentions),
         ).unless_contradictory()
 
-    def unless_contradictory(self) -> "Objects | None":
+    def unless_contradictory(self) -> Objects | None:
         if self.max_keys is not None and self.max_keys < max(self.min_keys, len(self.required)):
             return None
         return None if any(self.properties[name] is NOTHING for name in self.required) else self
 
-    def complement(self) -> Iterator["Objects"]:
+    def complement(self) -> Iterator[Objects]:
         for name, term in self.properties.items():
             if name in self.required:
                 yield Objects({name: negate(term)})

@@ -26,7 +26,7 @@ class Strings:
     not_formats: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
 
-    def intersect(self, other: "Strings") -> "Strings | None":
+    def intersect(self, other: Strings) -> Strings | None:
         both = Strings(
             max(self.min_length, other.min_length),
             lower_cap(self.max_length, other.max_length),

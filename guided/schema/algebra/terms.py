@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 from guided.schema.algebra.values import Kind, Unfinished, Verdict, count_within, every, kind_of, some
-
-T = TypeVar("T")
 
 
 class Shape(Protocol):
@@ -15,16 +13,16 @@ class Shape(Protocol):
     @property
     def kind(self) -> Kind: ...
 
-    def intersect(self, other: Self) -> "Shape | None":
+    def intersect(self, other: Self) -> Shape | None:
         """The values in both, or None where it is plain that there are none."""
 
-    def complement(self) -> "Iterator[Shape]":
+    def complement(self) -> Iterator[Shape]:
         """Shapes that together hold the other values of this kind."""
 
     def verdict(self, value: Any) -> Verdict:
         """Whether a value of this kind belongs."""
 
-    def essentials(self) -> "Iterable[Term]":
+    def essentials(self) -> Iterable[Term]:
         """The terms of the items or members that every value has."""
 
 
@@ -157,6 +155,6 @@ def operands(term: Term) -> tuple[Term, ...]:
     return term.parts if isinstance(term, AllOf | AnyOf | OneOf) else ()
 
 
-def merged(first: tuple[T, ...], second: tuple[T, ...]) -> tuple[T, ...]:
+def merged[T](first: tuple[T, ...], second: tuple[T, ...]) -> tuple[T, ...]:
     """Both, in order, without repeats."""
     return tuple(dict.fromkeys(first + second)) if first and second else first or second

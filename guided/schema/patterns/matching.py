@@ -68,7 +68,7 @@ def pattern_matches(pattern: str, text: str) -> bool:
 
 
 @bounded_cache(max_entries=512, max_size=1_000_000)
-def _compiled(pattern: str) -> "regex.Pattern[str]":
+def _compiled(pattern: str) -> regex.Pattern[str]:
     import regex  # slow to import, and most schemas have no pattern
 
     return regex.compile(_source(parse_pattern(pattern)), regex.V0, cache_pattern=False)

@@ -12,17 +12,17 @@ class Chars:
 
 @dataclass(frozen=True, slots=True)
 class Sequence:
-    parts: tuple["Node", ...]
+    parts: tuple[Node, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    parts: tuple["Node", ...]
+    parts: tuple[Node, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Repeat:
-    body: "Node"
+    body: Node
     least: int
     most: int | None
     lazy: bool = False
@@ -30,7 +30,7 @@ class Repeat:
 
 @dataclass(frozen=True, slots=True)
 class Capture:
-    body: "Node"
+    body: Node
     number: int
 
 
@@ -47,7 +47,7 @@ class Anchor:
 
 @dataclass(frozen=True, slots=True)
 class Look:
-    body: "Node"
+    body: Node
     behind: bool
     negated: bool
 

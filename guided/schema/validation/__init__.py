@@ -49,14 +49,14 @@ def validate_file(schema: Any, path: FilePath) -> Iterator[Problem]:
 
 
 @bounded_cache(max_size=4_000_000)
-def validator_for(source: str) -> "Validator":
+def validator_for(source: str) -> Validator:
     """The validator of a schema's JSON text. Threads may share it."""
     from guided.schema.validation.validator import Validator  # jsonschema is slow to import
 
     return Validator(source)
 
 
-def _validator(schema: Any) -> "Validator":
+def _validator(schema: Any) -> Validator:
     from guided.schema.source import schema_file_text, schema_text
 
     return validator_for(schema_file_text(schema) if isinstance(schema, os.PathLike) else schema_text(schema))

@@ -22,14 +22,14 @@ class Interval(NamedTuple):
         below = self.high is None or number < self.high or (number == self.high and not self.open_high)
         return above and below
 
-    def without(self, points: tuple[Fraction, ...]) -> list["Interval"]:
+    def without(self, points: tuple[Fraction, ...]) -> list[Interval]:
         pieces = [self]
         for point in sorted(set(filter(self.holds, points))):
             rest = pieces.pop()
             pieces += [rest._replace(high=point, open_high=True), rest._replace(low=point, open_low=True)]
         return pieces
 
-    def mirrored(self) -> "Interval":
+    def mirrored(self) -> Interval:
         low, high = (None if end is None else -end for end in (self.high, self.low))
         return Interval(low, high, self.open_high, self.open_low)
 
@@ -52,7 +52,7 @@ class Interval(NamedTuple):
             last = min(last, -(-self.high // unit) - 1 if self.open_high else self.high // unit)
         return first, last
 
-    def among_floats(self) -> "Interval":
+    def among_floats(self) -> Interval:
         """The closed range of decimals that are still inside when read as floats.
 
         0.99999999999999999999 is below 1, but is read as 1.0.

@@ -38,7 +38,7 @@ class Language:
     def __init__(
         self,
         kind: Kind,
-        parts: tuple["Language", ...] = (),
+        parts: tuple[Language, ...] = (),
         ranges: Ranges = (),
         counts: tuple[int, float] = (1, 1),
     ) -> None:
