@@ -10,6 +10,10 @@ TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Some tests call the hub's client or transformers directly, and those overflow on a huge timeout.
+for name in os.environ.keys() & {"HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"}:
+    os.environ[name] = str(min(int(os.environ[name]), 3600))
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -14,6 +14,9 @@ from pathlib import Path
 from guided.errors import ModelError
 from guided.models.cache import cache_folder, create_entry
 
+# People set a huge timeout to mean none, and the hub's HTTP client overflows on one past 24 days.
+_LONGEST_TIMEOUT = 24 * 3600
+
 
 @dataclass(frozen=True)
 class _Snapshot:
@@ -55,6 +58,7 @@ class Repo:
             return Path(snapshot.folder)
         from huggingface_hub import hf_hub_download
 
+        _bound_timeouts()
         with self._explained():
             paths = [hf_hub_download(self.name, name, revision=snapshot.commit) for name in names]
         folder = Path(paths[0]).parents[names[0].count("/")]
@@ -70,6 +74,7 @@ class Repo:
     def _ask_hub(self) -> _Snapshot:
         from huggingface_hub import constants, model_info
 
+        _bound_timeouts()
         with self._explained():
             info = model_info(self.name, timeout=constants.HF_HUB_ETAG_TIMEOUT)
         if not (info.sha or "").isalnum():
@@ -109,3 +114,11 @@ class Repo:
             raise ModelError(f"cannot download {self.name}: {cause}") from error
         finally:
             log.setLevel(level)
+
+
+def _bound_timeouts() -> None:
+    """These settings come from the environment, and overrule any argument."""
+    from huggingface_hub import constants
+
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_TIMEOUT)
+    constants.HF_HUB_DOWNLOAD_TIMEOUT = min(constants.HF_HUB_DOWNLOAD_TIMEOUT, _LONGEST_TIMEOUT)

@@ -25,6 +25,13 @@ def test_only_the_chosen_file_is_fetched(hub, name, weight_type, file):
     assert hub.downloads == [file]
 
 
+@pytest.mark.parametrize("setting", ["HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"])
+def test_a_huge_timeout_does_not_break_a_download(hub, monkeypatch, setting):
+    monkeypatch.setattr(f"huggingface_hub.constants.{setting}", 10**10)
+    hub.repos["a/m"] = QUANTS
+    assert pull("a/m:Q8_0").read_bytes() == QUANTS["m-Q8_0.gguf"]
+
+
 def test_all_parts_of_a_split_model_lie_side_by_side(hub):
     parts = [f"Q8_0/m-Q8_0-0000{part}-of-00002.gguf" for part in (1, 2)]
     hub.repos["a/m"] = {part: part.encode() for part in parts}
